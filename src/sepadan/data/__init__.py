@@ -1,0 +1,1 @@
+"""From a file, a folder, the Hub or a data frame to a `Dataset`."""

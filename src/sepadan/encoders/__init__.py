@@ -1,0 +1,1 @@
+"""Texts in, one vector each out. `base.py` has the contract."""

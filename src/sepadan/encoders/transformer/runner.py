@@ -1,0 +1,116 @@
+"""Feeds texts to a back end in batches of equal token length, and times it. One model is loaded at a time."""
+
+import gc
+import itertools
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from sepadan.encoders.cost import MemoryMeter, typical_texts
+from sepadan.encoders.transformer.model import Readout, Setup
+from sepadan.encoders.transformer.native import Native
+from sepadan.encoders.transformer.reference import Reference
+from sepadan.errors import SepadanError
+
+# On a processor, a batch should stay in its cache.
+_TOKENS_IN_A_BATCH = {"cpu": 768, "cuda": 16_384, "mps": 4_096}
+_TEXTS_TOKENIZED_AT_ONCE = 20_000
+_loaded: dict[Setup, "Runner"] = {}
+
+
+@dataclass
+class Batch:
+    texts: list[str]
+    tokens: list[int]
+    truncated: list[bool]
+    vectors: list[np.ndarray]  # for each readout
+    seconds: list[float]  # that each readout would have taken alone
+
+
+def runner_for(setup: Setup) -> "Runner":
+    if setup not in _loaded:
+        _loaded.clear()
+        gc.collect()
+        _loaded[setup] = Runner(setup)
+    return _loaded[setup]
+
+
+def choose_device(device: str) -> str:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if device == "auto":
+        return next(name for name, present in available.items() if present)
+    if not available[device.partition(":")[0]]:
+        raise SepadanError(f"device={device} is not available to torch on this machine. Use device=auto or cpu.")
+    return device
+
+
+class Runner:
+    def __init__(self, setup: Setup) -> None:
+        self.device = choose_device(setup.device)
+        self.budget = _TOKENS_IN_A_BATCH[self.device.partition(":")[0]]
+        self.meter = MemoryMeter(keeps=True)
+        self.backend: Native | Reference
+        if not setup.model.native:
+            from sentence_transformers import SentenceTransformer  # noqa: F401  (a library is not the model's memory)
+        if self.device.startswith("cuda"):
+            torch.cuda.reset_peak_memory_stats(self.device)
+        with self.meter.watch():
+            if setup.model.native and setup.max_length:
+                self.backend = Native(
+                    setup.model.converted, setup.precision, self.device, setup.prompt, setup.max_length
+                )
+            else:
+                self.backend = Reference(setup, self.device)
+
+    @property
+    def peak_memory_mb(self) -> float:
+        on_gpu = torch.cuda.max_memory_allocated(self.device) if self.device.startswith("cuda") else 0
+        return float(self.meter.peak_mb + on_gpu / 1e6)
+
+    def run(self, texts: Sequence[str], readouts: Sequence[Readout]) -> Iterator[Batch]:
+        for start in range(0, len(texts), _TEXTS_TOKENIZED_AT_ONCE):
+            yield from self._run_block(texts[start : start + _TEXTS_TOKENIZED_AT_ONCE], readouts)
+
+    def latencies_ms(self, texts: Sequence[str], readouts: Sequence[Readout]) -> list[float]:
+        times = [next(self.run([text], readouts)).seconds for text in typical_texts(texts)]
+        return [1000 * statistics.median(column) for column in zip(*times, strict=True)]
+
+    def _run_block(self, texts: Sequence[str], readouts: Sequence[Readout]) -> Iterator[Batch]:
+        started = time.perf_counter()
+        tokens, truncated = self.backend.tokenize(texts)
+        waiting = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
+        while waiting:
+            rows = self._next_batch(waiting, tokens)
+            batch = Batch(
+                [texts[r] for r in rows], [len(tokens[r]) for r in rows], [truncated[r] for r in rows], [], []
+            )
+            try:
+                with torch.inference_mode():
+                    for vectors in self.backend.forward(batch.texts, [tokens[r] for r in rows], readouts):
+                        batch.vectors.append(vectors.float().cpu().numpy())
+                        batch.seconds.append(time.perf_counter() - started)
+            except RuntimeError as error:
+                if "out of memory" not in str(error).lower():
+                    raise
+                if len(rows) == 1:
+                    raise SepadanError(
+                        f"One text does not fit in the memory of {self.device}. Lower encoder.max_length, or use device=cpu."
+                    ) from None
+                self.budget = sum(batch.tokens) // 2
+                continue
+            del waiting[: len(rows)]
+            yield batch
+            started = time.perf_counter()
+
+    def _next_batch(self, waiting: list[int], tokens: list[list[int]]) -> list[int]:
+        rows, size = waiting[:1], len(tokens[waiting[0]])
+        for row in itertools.islice(waiting, 1, None):
+            size += len(tokens[row])
+            if size > self.budget or not (self.backend.mixes_lengths or len(tokens[row]) == len(tokens[rows[0]])):
+                break
+            rows.append(row)
+        return rows

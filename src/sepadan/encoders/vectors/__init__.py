@@ -1,0 +1,1 @@
+"""Word vectors: fetched or trained, converted once, then read through a memory map."""

@@ -1,0 +1,2 @@
+# The vectors as the encoder gives them
+{}

@@ -1,0 +1,1 @@
+"""Statistics over stored predictions. Nothing here loads a model."""

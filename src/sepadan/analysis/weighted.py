@@ -1,0 +1,81 @@
+"""Statistics of data in which each row counts a given number of times, for many such counts at once."""
+
+import numpy as np
+from scipy import sparse
+
+from sepadan.analysis.bootstrap import Statistic
+
+
+class _Ties:
+    """The rows that share each distinct value, in rising order."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        _, self.level = np.unique(values, return_inverse=True)
+        rows = np.arange(len(values))
+        self.members = sparse.csr_array((np.ones(len(values), np.float32), (self.level, rows)))
+
+    def ranks(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each level's average rank, centred and doubled, and the sum of their squares over all rows."""
+        sizes = self.members @ counts
+        ranks = np.cumsum(sizes, axis=0)
+        total = ranks[-1].copy()
+        ranks += ranks
+        ranks -= sizes
+        ranks -= total
+        sizes *= ranks
+        return ranks, np.einsum("ij,ij->j", sizes, ranks).astype(float)
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> Statistic:
+    many, few = sorted((_Ties(first), _Ties(second)), key=lambda ties: -ties.members.shape[0])
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        (ranks, squares), (other_ranks, other_squares) = many.ranks(counts), few.ranks(counts)
+        by_row = ranks.take(many.level, axis=0)
+        by_row *= counts
+        products = np.einsum("ij,ij->j", few.members @ by_row, other_ranks)
+        return np.clip(products / np.sqrt(squares * other_squares), -1, 1)
+
+    return statistic
+
+
+def means(*columns: np.ndarray) -> Statistic:
+    table = np.stack([np.ones(len(columns[0])), *columns]).astype(float)
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        sums = table @ counts
+        return sums[1:] / sums[0]
+
+    return statistic
+
+
+def pearson(first: np.ndarray, second: np.ndarray) -> Statistic:
+    x, y = ((values - values.mean()) / (values.std() or 1) for values in (first, second))
+    moments = means(x, y, x * x, y * y, x * y)
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        mean_x, mean_y, xx, yy, xy = moments(counts)
+        var_x, var_y = xx - mean_x**2, yy - mean_y**2
+        defined = (var_x > 1e-12 * xx) & (var_y > 1e-12 * yy)
+        return np.where(defined, np.clip((xy - mean_x * mean_y) / np.sqrt(var_x * var_y), -1, 1), np.nan)
+
+    return statistic
+
+
+def marking(gold: np.ndarray, estimate: np.ndarray) -> Statistic:
+    """Mean absolute error, root mean squared error and quadratic weighted kappa."""
+    x, y = (mark_levels(values, gold) for values in (gold, estimate))
+    moments = means(np.abs(estimate - gold), (estimate - gold) ** 2, x, y, x * x + y * y, (x - y) ** 2)
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        absolute, squared, mean_x, mean_y, squares, disagreement = moments(counts)
+        by_chance = squares - 2 * mean_x * mean_y
+        return np.stack([absolute, np.sqrt(squared), np.where(by_chance > 1e-9, 1 - disagreement / by_chance, np.nan)])
+
+    return statistic
+
+
+def mark_levels(values: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Kappa needs levels: whole marks, or fifths on a scale such as 0 to 1."""
+    step = 0.2 if np.ptp(gold) <= 1 and (gold != gold.round()).any() else 1.0
+    return np.floor(values / step + 0.5 + 1e-9)

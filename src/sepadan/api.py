@@ -1,0 +1,140 @@
+"""The Python API. It starts no Hydra, and no MLflow unless asked to."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sepadan import evaluation
+from sepadan.cache import digest
+from sepadan.data.dataset import Dataset
+from sepadan.errors import SepadanError, unknown
+from sepadan.recipe import DEFAULT_OPTIONS, JOB_GROUPS, Recipe
+from sepadan.registry import Registry
+from sepadan.result import Result
+
+if TYPE_CHECKING:
+    from sepadan.report.report import Report
+
+_BUILT_WITH = "_sepadan_settings"
+
+
+def load_data(source: str | Path | pd.DataFrame = "builtin", **settings: Any) -> Dataset:
+    """A data set by name, or from a file, a folder or a data frame. The settings are those of `data.*`."""
+    registry = Registry()
+    names = registry.choices("data")
+    if isinstance(source, str) and source in names:
+        asked: dict[str, Any] = {"data": source}
+    elif isinstance(source, str) and source.isidentifier() and not Path(source).exists():
+        raise unknown("data", source, names)
+    else:
+        asked = {"data": "file", "data.path": source}
+    name = settings.pop("name", None)
+    data = evaluation.load_data(Recipe.from_settings(registry, asked | {f"data.{k}": v for k, v in settings.items()}))
+    data.name = name or data.name
+    return data
+
+
+def load_encoder(name: str, config_dir: str | Path | None = None, **settings: Any) -> Any:
+    """An encoder by name, such as `load_encoder("fasttext", vectors="cc.id.300.vec", lowercase=False)`."""
+    registry = Registry(Path(config_dir) if config_dir else None)
+    asked = {"encoder": name} | _dotted(settings, registry)
+    # With no data in sight, vectors have their usual default and not that of the built-in set.
+    recipe = Recipe.from_settings(registry, asked | {"data": "stsb_id"})
+    encoder = recipe.build("encoder")
+    asked |= {"vectors": recipe.names["vectors"]} if "vectors" in recipe.names else {}
+    setattr(encoder, _BUILT_WITH, (registry, asked))
+    return encoder
+
+
+def evaluate(
+    encoder: Any,
+    data: Dataset | str | Path | pd.DataFrame = "builtin",
+    *,
+    name: str | None = None,
+    log: bool = False,
+    **settings: Any,
+) -> Result:
+    """Evaluates an encoder: a name, one from `load_encoder`, any object with `encode`, or a function of texts."""
+    data = data if isinstance(data, Dataset) else load_data(data)
+    registry = Registry()
+    asked = _dotted(settings, registry) | {"data": "builtin" if data.settings["data"] == "builtin" else "stsb_id"}
+    is_own = not isinstance(encoder, str) and not hasattr(encoder, _BUILT_WITH)
+    if isinstance(encoder, str):
+        recipe = Recipe.from_settings(registry, asked | {"encoder": encoder})
+        encoder = recipe.build("encoder")
+    elif is_own:
+        own = name or getattr(encoder, "__name__", type(encoder).__name__)
+        recipe = Recipe.from_settings(_WithOwnEncoder(own), asked | {"encoder": own})
+        encoder = encoder if hasattr(encoder, "encode") else _Function(encoder)
+    else:
+        registry, built_with = getattr(encoder, _BUILT_WITH)
+        if late := [key for key in asked if key.partition(".")[0] in ("encoder", "vectors", "device", "seed")]:
+            raise SepadanError(f"This encoder is already built. Give {late[0]} to load_encoder instead.")
+        recipe = Recipe.from_settings(registry, asked | built_with)
+    result = evaluation.evaluate(recipe, encoder, data)
+    if name:
+        result.label = name + result.label.removeprefix(name) if is_own else name
+    elif is_own:  # two unnamed objects of one class must not pass for a repeated run
+        result.params["encoder.fingerprint"] = digest(result.predictions["predicted"].round(5).tolist())[:12]
+    if log:
+        _log(result, recipe)
+    return result
+
+
+def compare(results: Iterable[Result] | None = None, language: str = "en") -> "Report":
+    """The report on these results or, without any, on every run in the MLflow store."""
+    from sepadan.report.report import Report
+
+    if results is None:
+        from sepadan.tracking.runs import finished_runs, load_results
+        from sepadan.tracking.store import Store
+
+        store = Store(must_exist=True)
+        results = load_results(store, finished_runs(store))
+    return Report(results, language)
+
+
+def _log(result: Result, recipe: Recipe) -> None:
+    from sepadan.tracking.runs import log_result, open_run
+    from sepadan.tracking.store import Store
+
+    store = Store()
+    run_name = result.label + recipe.run_name().removeprefix(recipe.label())
+    with open_run(store, run_name, result.params, result.facts["data_title"], result.data_key) as run_id:
+        log_result(store, run_id, result, result.params)
+
+
+def _dotted(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
+    """Keywords as command-line settings: `vectors_dim` is `vectors.dim`, and `pooling` is `encoder.pooling`."""
+    asked = {}
+    for key, value in settings.items():
+        group, _, rest = key.partition("_")
+        if key == "vectors" and value not in registry.choices("vectors") and not str(value).isidentifier():
+            asked |= {"vectors": "file", "vectors.path": value}
+        elif key in (*JOB_GROUPS, *DEFAULT_OPTIONS) or "." in key:
+            asked[key] = value
+        else:
+            asked[f"{group}.{rest}" if group in JOB_GROUPS else f"encoder.{key}"] = value
+    if misplaced := [key for key in asked if key.partition(".")[0] == "data"]:
+        raise SepadanError(f"Give {misplaced[0]} to load_data instead.")
+    return asked
+
+
+class _WithOwnEncoder(Registry):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+    def defaults(self, group: str, name: str) -> dict[str, Any]:
+        return {} if (group, name) == ("encoder", self.name) else super().defaults(group, name)
+
+
+class _Function:
+    def __init__(self, encode: Callable[[list[str]], Any]) -> None:
+        if not callable(encode):
+            raise SepadanError(
+                f"A {type(encode).__name__} is no encoder. Give a name, or an object with encode(texts)."
+            )
+        self.encode = encode

@@ -1,0 +1,153 @@
+"""Plans a sweep. Hydra's grids are Cartesian, so each job is pruned to the settings that apply to it."""
+
+import contextlib
+import itertools
+import json
+import math
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from sepadan.errors import SepadanError
+from sepadan.recipe import DEFAULT_OPTIONS, JOB_GROUPS, Recipe, applicable, is_path
+from sepadan.registry import CONF, Registry
+
+MOST_JOBS = 10_000
+Grid = dict[str, list[str]]  # the values of each setting, in Hydra's syntax
+
+
+@dataclass
+class Job:
+    recipe: Recipe
+    overrides: list[str]
+
+
+@contextlib.contextmanager
+def hydra_session() -> Iterator[None]:
+    try:
+        with initialize_config_dir(str(CONF), job_name="sepadan", version_base="1.3"):
+            yield
+    except (HydraException, OmegaConfBaseException) as error:
+        raise SepadanError(str(error).strip().split("\n\nConfig search path")[0]) from None
+
+
+def hydra_settings(settings: list[str], registry: Registry) -> list[str]:
+    """Those for Hydra itself, such as the launcher."""
+    search = [f"hydra.searchpath=[{_quoted(f'file://{registry.user_folder}')}]"] if registry.user_folder else []
+    return search + [setting for setting in settings if _is_for_hydra(setting)]
+
+
+def plan(settings: list[str], registry: Registry) -> list[Job]:
+    """The distinct jobs. Those of one model stand together, so that it is loaded once."""
+    grids = _grids([setting for setting in settings if not _is_for_hydra(setting)], registry)
+    swept = {key for grid in grids for key, values in grid.items() if len(values) > 1}
+    if sum(math.prod(map(len, grid.values())) for grid in grids) > MOST_JOBS:
+        raise SepadanError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it into smaller ones.")
+    pruned: dict[tuple[str, ...], dict[str, str]] = {}
+    refused: dict[tuple[str, str], str] = {}
+    used = set()
+    for grid in grids:
+        for values in itertools.product(*grid.values()):
+            asked = dict(zip(grid, values, strict=True))
+            added = {key: value for key, value in asked.items() if key.startswith("+")}
+            names, unused = applicable(registry, {k: v.strip("'\"") for k, v in asked.items() if k not in added})
+            kept = {key: value for key, value in asked.items() if key not in unused}
+            used |= kept.items()
+            for key, why in unused.items():
+                refused.setdefault((key, asked[key]), why)
+            pruned[tuple(f"{key}={value}" for key, value in (kept | names).items())] = names
+    for (key, value), why in refused.items():
+        # Vectors that nothing uses are simply never loaded.
+        if (key, value) not in used and key.partition(".")[0] != "vectors":
+            raise SepadanError(why)
+    jobs: dict[str, Job] = {}
+    for overrides, names in pruned.items():
+        config: Any = OmegaConf.to_container(
+            compose("config", [*hydra_settings([], registry), *overrides]), resolve=True
+        )
+        recipe = Recipe(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept)
+        device = recipe.config["device"] if "device" in recipe.config["encoder"].get("_needs_", []) else None
+        jobs.setdefault(json.dumps([recipe.params(), device], sort_keys=True), Job(recipe, list(overrides)))
+    models = list(dict.fromkeys(map(_model, jobs.values())))
+    return sorted(jobs.values(), key=lambda job: models.index(_model(job)))
+
+
+def _model(job: Job) -> str:
+    """Equal for jobs that one forward pass can serve."""
+    settings = {k: v for k, v in job.recipe.params("encoder").items() if k not in ("encoder.layer", "encoder.pooling")}
+    return json.dumps([settings, job.recipe.config["device"]], sort_keys=True)
+
+
+def readouts_beside(job: Job, jobs: list[Job]) -> list[tuple[int | None, str | None]]:
+    """The layers and poolings that the sweep asks of this job's model."""
+    same = [other.recipe.config["encoder"] for other in jobs if _model(other) == _model(job)]
+    return [(settings.get("layer"), settings.get("pooling")) for settings in same]
+
+
+def _is_for_hydra(setting: str) -> bool:
+    return setting.lstrip("+~").startswith(("hydra.", "hydra/"))
+
+
+def _grids(settings: list[str], registry: Registry) -> list[Grid]:
+    """One grid or, for a preset that lists its jobs, one for each. The command line wins over the preset."""
+    typed = _parse(settings)
+    grids = []
+    for name in typed.pop("experiment", None) or typed.pop("+experiment", None) or [None]:
+        preset = registry.defaults("experiment", name) if name else {}
+        if name and not preset.keys() & {"settings", "jobs"}:
+            raise SepadanError(f"experiment={name} needs a list `settings:` or `jobs:` of KEY=VALUE lines.")
+        grids += [_parse(preset.get("settings", [])) | _parse(job) | typed for job in preset.get("jobs", [[]])]
+    return grids
+
+
+def _parse(settings: list[str]) -> Grid:
+    grid: Grid = {}
+    for setting in settings:
+        key, _, value = setting.partition("=")
+        if key.startswith("~"):
+            raise SepadanError(f"'{setting}' would remove a setting. Write {key[1:]}=null instead.")
+        if literals := _literals(key, value):
+            grid[key] = list(map(_quoted, literals))
+            continue
+        try:
+            override = OverridesParser.create().parse_overrides([setting])[0]
+        except HydraException:
+            example = shlex.quote(f'{key}="{value}"')
+            raise SepadanError(f"Cannot parse '{setting}'. If the value is plain text, quote it: {example}") from None
+        if not override.is_sweep_override():
+            grid[key] = [override.get_value_element_as_str()]
+        elif override.is_discrete_sweep() and key in JOB_GROUPS and value.startswith("glob("):
+            raise SepadanError(f"'{setting}': list the choices with commas instead.")
+        elif override.is_discrete_sweep():
+            grid[key] = list(itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1))
+        else:
+            raise SepadanError(f"'{setting}' has no end. List the values with commas, or use range(START,STOP).")
+    return grid
+
+
+def _literals(key: str, value: str) -> list[str]:
+    """Paths, prompts and column names are taken as typed, so that they need none of Hydra's quoting."""
+    if not value or value == "null" or value[0] in "'\"" or "${" in value:
+        return []
+    if key == "encoder.prompt":
+        return [value]
+    if is_path(key):
+        return [value] if "," not in value or Path(value).expanduser().exists() else value.split(",")
+    return (
+        value.split(",")
+        if key in ("data.text_1", "data.text_2", "data.gold", "data.group", "data.sheet", "vectors.url")
+        else []
+    )
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

@@ -1,0 +1,1 @@
+"""Findings as sentences, tables and figures. Nothing is computed here."""

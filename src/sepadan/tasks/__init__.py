@@ -1,0 +1,1 @@
+"""What is asked of an encoder. Each task returns predictions item by item."""

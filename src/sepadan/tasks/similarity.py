@@ -1,0 +1,70 @@
+"""Semantic similarity: one score for each pair."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sepadan.data.dataset import Dataset
+from sepadan.errors import MissingTexts, SepadanError, require_whole
+from sepadan.tasks.calibration import spread_sample, with_estimates
+from sepadan.tasks.folds import folds
+from sepadan.tasks.pipeline import Pipeline, Tally
+
+_FEWEST_FOR_CALIBRATION = 10
+
+
+@dataclass
+class Outcome:
+    predictions: pd.DataFrame
+    facts: dict[str, Any]
+    held_out: pd.DataFrame | None = None  # the scored pairs on which `estimate` was calibrated
+    dev: pd.DataFrame | None = None  # for select=dev
+
+
+class Similarity:
+    def __init__(self, calibration_pairs: int = 128) -> None:
+        require_whole("task.calibration_pairs", calibration_pairs, least=_FEWEST_FOR_CALIBRATION)
+        self.calibration_pairs = calibration_pairs
+
+    def run(self, pipeline: Pipeline, data: Dataset, seed: int = 0, select: str | None = None) -> Outcome:
+        if select and data.spare_split("dev") is None:
+            raise SepadanError("select=dev needs a dev split beside the evaluated one. Add one, or leave select out.")
+        pipeline.fit(data)
+        tally = Tally()
+        predictions = data.pairs.assign(predicted=pipeline.predict(data.pairs, tally))
+        if predictions["predicted"].nunique() == 1:
+            raise SepadanError(
+                f"Every pair got the same score ({predictions['predicted'].iloc[0]:g}), so no correlation is defined. "
+                "Check that the encoder knows the words of this data."
+            )
+        if tally.unknown_share:
+            predictions["unknown_share"] = np.concatenate(tally.unknown_share)
+        facts = pipeline.describe(tally)
+        split, held_out = self._held_out(pipeline, data)
+        facts["calibrated_on"] = split or "folds"
+        dev = _score_dev(pipeline, data, seed) if select else None
+        return Outcome(with_estimates(predictions, held_out), facts, held_out, dev)
+
+    def _held_out(self, pipeline: Pipeline, data: Dataset) -> tuple[str | None, pd.DataFrame | None]:
+        split = data.spare_split("dev", "train")
+        if split and len(data.splits[split]) >= _FEWEST_FOR_CALIBRATION:
+            pairs = spread_sample(data.splits[split], self.calibration_pairs)[["id", "text_1", "text_2", "gold"]]
+            with contextlib.suppress(MissingTexts):
+                return split, pairs.assign(predicted=pipeline.predict(pairs)).reset_index(drop=True)
+        return None, None
+
+
+def _score_dev(pipeline: Pipeline, data: Dataset, seed: int) -> pd.DataFrame:
+    """Out of fold, if the pipeline learnt from dev."""
+    dev = data.splits["dev"]
+    if "dev" not in (pipeline.fitted_on or "").split():
+        return dev.assign(predicted=pipeline.predict(dev))
+    scores = np.empty(len(dev))
+    for rows in folds(dev, seed):
+        pipeline.fit(replace(data, splits=data.splits | {"dev": dev[~rows]}))
+        scores[rows] = pipeline.predict(dev[rows])
+    pipeline.fit(data)
+    return dev.assign(predicted=scores)

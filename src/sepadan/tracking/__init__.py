@@ -1,0 +1,1 @@
+"""Results in and out of MLflow. No other code imports it."""

@@ -5,4 +5,5 @@ repo: LazarusNLP/stsb_mt_id
 config: null
 revision: d0095a14faeaad923263a0ce2d301f8163b94106
 path: null  # a local copy
-gold: correlation  # its `score` column is a serial number
+# Its `score` column is a serial number.
+gold: correlation

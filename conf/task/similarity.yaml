@@ -1,3 +1,3 @@
 # Score each pair, and correlate the scores with the gold
 _target_: sepadan.tasks.similarity.Similarity
-calibration_pairs: 128  # dev or train pairs on which scores are mapped to the gold's scale
+calibration_pairs: 100  # dev or train pairs on which scores are mapped to the gold's scale

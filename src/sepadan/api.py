@@ -108,7 +108,7 @@ def _log(result: Result, recipe: Recipe) -> None:
 
 def _dotted(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
     """Keywords as command-line settings: `vectors_dim` is `vectors.dim`, and `pooling` is `encoder.pooling`."""
-    asked = {}
+    asked: dict[str, Any] = {}
     for key, value in settings.items():
         group, _, rest = key.partition("_")
         if key == "vectors" and value not in registry.choices("vectors") and not str(value).isidentifier():

@@ -121,7 +121,10 @@ class Recipe:
 
     def run_name(self) -> str:
         seed = self.config["seed"]
-        return self.label() + f" seed={seed}" * ("seed" in self.swept or seed != DEFAULT_OPTIONS["seed"])
+        data = "".join(
+            f" {k[5:]}={v}" for k, v in self.params("data").items() if k in self.swept - {"data", "data.path"}
+        )
+        return self.label() + data + f" seed={seed}" * ("seed" in self.swept or seed != DEFAULT_OPTIONS["seed"])
 
     def data_name(self) -> str:
         path = self.config["data"].get("path")

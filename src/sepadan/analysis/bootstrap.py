@@ -17,7 +17,7 @@ RESAMPLES = 10_000
 MOST_ROWS = 5_000  # larger data sets are resampled in subsamples of this size
 _SUBSAMPLES = 20
 _FEWEST_GROUPS_IN_A_SUBSAMPLE = 100
-_BLOCK = 100_000  # counts at a time, so that the work stays in the processor's cache
+_BLOCK = 60_000  # counts at a time, so that the work stays in the processor's cache
 
 # From counts (rows by resamples) to values (statistics by resamples), NaN where undefined.
 Statistic = Callable[[np.ndarray], np.ndarray]

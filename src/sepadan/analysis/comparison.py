@@ -89,7 +89,7 @@ class Comparison:
                 row |= {
                     f"{self.metric}_low": low,
                     f"{self.metric}_high": high,
-                    "spread": np.std(values, ddof=1),
+                    "spread": float(np.std(values, ddof=1)),
                 }
             rows[entry.label] = row | {"seeds": len(values)}
         return pd.DataFrame.from_dict(rows, orient="index")

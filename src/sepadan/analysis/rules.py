@@ -13,27 +13,31 @@ def _set(words: str) -> frozenset[str]:
 
 
 NEGATIONS = _set(
-    "tidak tak bukan belum jangan janganlah tanpa tiada dilarang nggak enggak ngga gak ga gk kagak ndak tdk belom blm jgn"
+    "tidak tak bukan belum jangan janganlah tanpa tiada dilarang nggak enggak ngga gak ga gk kagak ndak tdk belom blm "
+    "jgn"
 )
 _NUMBER_WORDS = _set(
     "nol satu dua tiga empat lima enam tujuh delapan sembilan sepuluh sebelas belas puluh seratus ratus seribu ribu "
-    "sejuta juta miliar triliun setengah seperempat sejam sehari seminggu sebulan setahun sekilo selusin "
-    "pertama kedua ketiga keempat kelima"
+    "sejuta juta miliar triliun setengah seperempat sejam sehari seminggu sebulan setahun sekilo selusin pertama "
+    "kedua ketiga keempat kelima"
 )
 _QUESTION_WORDS = _set(
     "apa apakah siapa kapan mana dimana kemana berapa mengapa kenapa bagaimana gimana ngapain kok brp"
 )
 _QUESTION_TAGS = _set("nggak gak ga enggak kagak belum belom blm kah")
 _COMMAND_OPENERS = _set(
-    "coba buruan cepetan hati awas pakai pake ambil beli bawa kirim cek tulis baca buka tutup minum taruh simpan pilih isi cari kasih suruh minta bayar pesan tunggu ganti tanya bantu ajak cuci"
+    "coba buruan cepetan hati awas pakai pake ambil beli bawa kirim cek tulis baca buka tutup minum taruh simpan "
+    "pilih isi cari kasih suruh minta bayar pesan tunggu ganti tanya bantu ajak cuci"
 )
 _COMMAND_WORDS = _set(
-    "jangan janganlah jgn tolong mohon harap silakan silahkan mari ayo yuk dilarang please pls plis dong gih usah monggo hayu ojo ulah tulung"
+    "jangan janganlah jgn tolong mohon harap silakan silahkan mari ayo yuk dilarang please pls plis dong gih usah "
+    "monggo hayu ojo ulah tulung"
 )
 _NOT_COMMANDS = _set(
-    "adalah ialah setelah sesudah sekolah masalah jumlah sejumlah telah salah istilah itulah inilah makalah majalah sebelah "
-    "ikan makan pekan rekan bahkan akan bukan pendidikan kebijakan kenaikan perbaikan tindakan kerusakan gerakan pasukan "
-    "kemarin angin mesin main kain lain selain mungkin ingin izin dingin senin bensin kantin vitamin admin makin semakin"
+    "adalah ialah setelah sesudah sekolah masalah jumlah sejumlah telah salah istilah itulah inilah makalah majalah "
+    "sebelah ikan makan pekan rekan bahkan akan bukan pendidikan kebijakan kenaikan perbaikan tindakan kerusakan "
+    "gerakan pasukan kemarin angin mesin main kain lain selain mungkin ingin izin dingin senin bensin kantin vitamin "
+    "admin makin semakin"
 )
 
 

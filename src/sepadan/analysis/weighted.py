@@ -1,5 +1,8 @@
 """Statistics of data in which each row counts a given number of times, for many such counts at once."""
 
+import itertools
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -7,21 +10,29 @@ from sepadan.analysis.bootstrap import Statistic
 
 
 class _Ties:
-    """The rows that share each distinct value, in rising order."""
+    """The rows that share each distinct value.
+
+    NumPy's running sum adds one number at a time. So the rising values are laid out in a square, down its
+    columns: adding each row of the square to the next then takes a few large, vectorised steps.
+    """
 
     def __init__(self, values: np.ndarray) -> None:
-        _, self.level = np.unique(values, return_inverse=True)
-        rows = np.arange(len(values))
-        self.members = sparse.csr_array((np.ones(len(values), np.float32), (self.level, rows)))
+        _, level = np.unique(values, return_inverse=True)
+        self.side = math.isqrt(int(level.max())) + 1
+        self.level = level % self.side * self.side + level // self.side
+        entries = (np.ones(len(values), np.float32), (self.level, np.arange(len(values))))
+        self.members = sparse.csr_array(entries, shape=(self.side**2, len(values)))
 
     def ranks(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each level's average rank, centred and doubled, and the sum of their squares over all rows."""
         sizes = self.members @ counts
-        ranks = np.cumsum(sizes, axis=0)
-        total = ranks[-1].copy()
-        ranks += ranks
+        square = (sizes + sizes).reshape(self.side, self.side, -1)
+        for above, row in itertools.pairwise(square):
+            row += above
+        columns = np.cumsum(square[-1], axis=0)
+        square += columns - square[-1] - columns[-1] / 2
+        ranks = square.reshape(sizes.shape)
         ranks -= sizes
-        ranks -= total
         sizes *= ranks
         return ranks, np.einsum("ij,ij->j", sizes, ranks).astype(float)
 

@@ -35,7 +35,10 @@ class Worker:
     _unreachable: dict[str, Unreachable] = field(default_factory=dict)
 
     def __call__(self, _config: object) -> Ending:
-        number = int(HydraConfig.get().job.num)
+        """The form in which a Hydra launcher calls a job."""
+        return self.run(int(HydraConfig.get().job.num))
+
+    def run(self, number: int) -> Ending:
         recipe = self.jobs[number].recipe
         name, started = recipe.run_name(), time.perf_counter()
         say(f"[{number + 1}/{len(self.jobs)}] {name} on {recipe.data_name()}")

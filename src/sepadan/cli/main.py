@@ -1,5 +1,6 @@
 """The entry point: picks the verb, and turns errors into messages."""
 
+import gc
 import importlib
 import io
 import os
@@ -23,6 +24,7 @@ VERBS = {
     "texts": ("verbs.texts", "write the texts that encoder=precomputed needs: data=... out=texts.jsonl"),
     "cache": ("verbs.cache", "show the cache, or empty it: clear=all|embeddings|vectors|models|data"),
 }
+_OTHERS = {None: "sweep.sweep", "usage": "listing.usage", "version": "listing.version"}
 _FLAGS = ("--multirun", "--config-dir", "--cfg", "--help", "--version")
 
 
@@ -39,14 +41,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows code page lacks some of the users' characters
+    # The libraries create a million long-lived objects on import, which the collector would scan again and again.
+    gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         arguments = parse(sys.argv[1:])
-        target = (
-            VERBS[arguments.verb][0]
-            if arguments.verb in VERBS
-            else {None: "sweep.sweep"}.get(arguments.verb, f"listing.{arguments.verb}")
-        )
+        target = VERBS[arguments.verb][0] if arguments.verb in VERBS else _OTHERS[arguments.verb]
         module, function = target.split(".")
         status = getattr(importlib.import_module(f"sepadan.cli.{module}"), function)(arguments)
         sys.stdout.flush()
@@ -61,6 +61,7 @@ def main() -> None:
             raise
         say(f"Error: {explain(error)}")
         status = 1
+    gc.freeze()  # nor need it scan them on exit
     sys.exit(status or 0)
 
 

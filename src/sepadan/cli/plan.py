@@ -54,7 +54,7 @@ def plan(settings: list[str], registry: Registry) -> list[Job]:
         raise SepadanError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it into smaller ones.")
     pruned: dict[tuple[str, ...], dict[str, str]] = {}
     refused: dict[tuple[str, str], str] = {}
-    used = set()
+    used: set[tuple[str, str]] = set()
     for grid in grids:
         for values in itertools.product(*grid.values()):
             asked = dict(zip(grid, values, strict=True))
@@ -101,7 +101,7 @@ def _grids(settings: list[str], registry: Registry) -> list[Grid]:
     """One grid or, for a preset that lists its jobs, one for each. The command line wins over the preset."""
     typed = _parse(settings)
     grids = []
-    for name in typed.pop("experiment", None) or typed.pop("+experiment", None) or [None]:
+    for name in typed.pop("experiment", None) or typed.pop("+experiment", None) or [""]:
         preset = registry.defaults("experiment", name) if name else {}
         if name and not preset.keys() & {"settings", "jobs"}:
             raise SepadanError(f"experiment={name} needs a list `settings:` or `jobs:` of KEY=VALUE lines.")

@@ -14,8 +14,10 @@ from hydra.types import HydraContext
 
 from sepadan.cli.main import Arguments
 from sepadan.cli.plan import Job, hydra_session, hydra_settings, plan
+from sepadan.encoders.transformer.model import release_model
 from sepadan.errors import SepadanError, existing_path, redact
 from sepadan.progress import say
+from sepadan.registry import Registry
 
 
 def sweep(arguments: Arguments) -> int:
@@ -27,6 +29,7 @@ def sweep(arguments: Arguments) -> int:
             return 0
         _check(jobs)
         endings = _launch(jobs, arguments)
+    release_model()
     failures = defaultdict(list)
     for ending in endings:
         if ending.error:
@@ -60,9 +63,11 @@ def _launch(jobs: list[Job], arguments: Arguments) -> list:
     from sepadan.tracking.store import Store
 
     Store()  # a store that cannot be opened fails once, and a new one is created once
+    worker = Worker(jobs, redact(shlex.join(["sepadan", *arguments.typed])))
+    if not hydra_settings(arguments.settings, Registry()):  # Hydra's own loop would compose every job again
+        return [worker.run(number) for number in range(len(jobs))]
     config = compose("config", hydra_settings(arguments.settings, arguments.registry), return_hydra_config=True)
     context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
-    worker = Worker(jobs, redact(shlex.join(["sepadan", *arguments.typed])))
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=worker, config=config)
     return [returned.return_value for returned in launcher.launch([job.overrides for job in jobs], initial_job_idx=0)]
 

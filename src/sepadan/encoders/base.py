@@ -2,8 +2,7 @@
 
 - `fit(texts)`: learn from the distinct texts of train, dev or a corpus. The list is empty if there are none.
 - `facts()`: a dictionary to log with the run, such as the revision or the licence.
-- `examine(texts)`: counts for each text, by name: `words`, `unknown`, `truncated`.
-- `unknown_words(texts)`: how often each unknown word occurs.
+- `examine(texts)`: counts for each text, by name: `words`, `unknown`, `truncated`; and a Counter, `unknown_words`.
 - `cost(texts)`: a `Cost`, from an encoder that caches and so cannot be timed from outside.
 """
 

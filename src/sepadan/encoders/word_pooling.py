@@ -28,6 +28,7 @@ class WordPooling:
         self._weigh: Callable[[list[str]], Dense] | None = None
         self._component: Dense | None = None
         self._has_corpus = False
+        self._last_texts: list[str] | None = None
 
     @property
     def vectors(self) -> WordVectors:
@@ -48,18 +49,24 @@ class WordPooling:
             self._component = first_component(self.encode(sample) if texts else self._typical_sentence())
 
     def encode(self, texts: list[str]) -> Dense:
-        pooled = self._pool(*count_words(texts, self.tokenizer))
+        counts, words = self._last_counts = count_words(texts, self.tokenizer)
+        self._last_texts = texts
+        matrix, rows = self.vectors.lookup(words)
+        known = (rows >= 0).astype(np.float32)
+        weight = known * self._weigh(words) if self._weigh else known
+        totals = np.repeat(np.maximum(counts @ known, 1), np.diff(counts.indptr))
+        shares = (counts.data * weight[counts.indices] / totals, np.maximum(rows, 0)[counts.indices], counts.indptr)
+        pooled = sparse.csr_array(shares, shape=(len(texts), len(matrix))) @ matrix
         return pooled if self._component is None else project_out(pooled, self._component)
 
-    def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
-        counts, words = count_words(texts, self.tokenizer)
-        unknown = counts @ (self.vectors.rows(words) < 0)
-        return {"words": counts.sum(axis=1), "unknown": unknown}
-
-    def unknown_words(self, texts: list[str]) -> Counter[str]:
-        counts, words = count_words(texts, self.tokenizer)
-        totals = counts.sum(axis=0)
-        return Counter({words[i]: int(totals[i]) for i in np.flatnonzero(self.vectors.rows(words) < 0)})
+    def examine(self, texts: list[str]) -> dict[str, Any]:
+        counts, words = self._last_counts if texts is self._last_texts else count_words(texts, self.tokenizer)
+        unknown, totals = self.vectors.rows(words) < 0, counts.sum(axis=0)
+        return {
+            "words": counts.sum(axis=1),
+            "unknown": counts @ unknown,
+            "unknown_words": Counter({words[i]: int(totals[i]) for i in np.flatnonzero(unknown)}),
+        }
 
     def facts(self) -> dict[str, Any]:
         facts = self.vectors.facts() | self.source.facts()
@@ -69,18 +76,10 @@ class WordPooling:
             facts["fitted_on"] = "vectors.corpus" if self.weighting == "mean" else "wordfreq"
         return facts
 
-    def _pool(self, counts: sparse.csr_array, words: list[str]) -> Dense:
-        matrix, found = self.vectors.lookup(words)
-        if self._weigh:
-            matrix *= self._weigh(words)[:, None]
-        known_words = counts @ found.astype(np.float32)
-        counts.data /= np.repeat(np.maximum(known_words, 1), np.diff(counts.indptr))
-        return counts @ matrix
-
     def _typical_sentence(self) -> Dense:
         """With no sentences to learn the common component from, take the expected one in Indonesian."""
         words = weights.common_words()
-        matrix, found = self.vectors.lookup(words)
-        if not found.any():
+        matrix, rows = self.vectors.lookup(words)
+        if not (found := rows >= 0).any():
             raise SepadanError("SIF needs sentences to fit on. Give corpus=FILE, or data with a train or dev split.")
-        return ((weights.general_frequencies(words) * weights.general_sif(words)) @ matrix)[None]
+        return ((weights.general_frequencies(words) * weights.general_sif(words))[found] @ matrix[rows[found]])[None]

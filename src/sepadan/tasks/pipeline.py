@@ -86,10 +86,10 @@ class Pipeline:
         tally.texts = tally.texts or texts
         tally.dimensions = vectors.shape[1] if isinstance(vectors, np.ndarray) else None
         found = self.encoder.examine(texts) if hasattr(self.encoder, "examine") else {}
+        tally.unknown_words.update(found.pop("unknown_words", {}))
         tally.counts.update({name: int(values.sum()) for name, values in found.items()})
         tally.counts.update(texts=len(texts), empty=int((row_dots(vectors, vectors) == 0).sum()))
         if "words" in found:
             words = np.maximum(found["words"][sides].sum(axis=0), 1)
             tally.unknown_share.append(found["unknown"][sides].sum(axis=0) / words)
-            tally.unknown_words += self.encoder.unknown_words(texts)
         return vectors

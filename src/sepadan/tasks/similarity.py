@@ -25,7 +25,7 @@ class Outcome:
 
 
 class Similarity:
-    def __init__(self, calibration_pairs: int = 128) -> None:
+    def __init__(self, calibration_pairs: int = 100) -> None:
         require_whole("task.calibration_pairs", calibration_pairs, least=_FEWEST_FOR_CALIBRATION)
         self.calibration_pairs = calibration_pairs
 

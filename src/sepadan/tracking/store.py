@@ -14,7 +14,7 @@ from sepadan.errors import SepadanError, brief, redact
 
 DATA_KEY = "sepadan.data_key"
 VIEW = "leaderboard"
-_SHOWN = ("spearman", "spearman_low", "spearman_high", "pearson", "n", "sentences_per_second")
+_SHOWN = ("spearman", "spearman_low", "spearman_high", "pearson")
 
 
 def store_address() -> str:
@@ -69,6 +69,7 @@ class Store:
             "selectedColumns": [f"metrics.`{name}`" for name in _SHOWN],
             "orderByKey": f"metrics.`{_SHOWN[0]}`",
             "orderByAsc": False,
+            "columnOrder": [f"metrics.`{name}`" for name in _SHOWN],
         }
         tags = {
             "sepadan.format": "1",

@@ -97,7 +97,7 @@ def _is_plain_bert(model: Any, about: dict[str, Any]) -> bool:
 def _export(model: Any, folder: Path) -> None:
     network = model[0].auto_model
     state = network.state_dict()
-    np.save(folder / "words.npy", state["embeddings.word_embeddings.weight"].numpy())
+    state["embeddings.word_embeddings.weight"].numpy().tofile(folder / "words.f32")
     layers = {
         "positions": state["embeddings.position_embeddings.weight"],
         "segment": state["embeddings.token_type_embeddings.weight"][0],

@@ -27,8 +27,8 @@ def linear(weight: torch.Tensor, bias: torch.Tensor, precision: str, gelu: bool 
 
 def _packed(weight: torch.Tensor, bias: torch.Tensor, gelu: bool) -> Layer:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, _ROWS)
-    after = ("gelu", [], "none") if gelu else ("none", [], "")
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, *after)
+    after, algorithm = ("gelu", "none") if gelu else ("none", "")
+    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, after, [], algorithm)
 
 
 def _int8(weight: torch.Tensor, bias: torch.Tensor, levels: int | None) -> Layer:

@@ -1,10 +1,11 @@
 """What is known about a model without loading it, and the settings that it runs with."""
 
+import gc
 import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sepadan.cache import cached_folder, digest, folder_digest
 from sepadan.encoders.transformer.snapshot import model_folder
@@ -49,6 +50,10 @@ class Setup(NamedTuple):
     max_length: int | None
 
 
+# At most one model, shared by the encoders that differ only in their readout.
+LOADED: dict[Setup, Any] = {}
+
+
 def open_model(path: str, revision: str | None, trust_remote_code: bool) -> Model:
     source, commit = model_folder(path, revision, trust_remote_code)
     fingerprint = folder_digest(source)
@@ -62,3 +67,9 @@ def open_model(path: str, revision: str | None, trust_remote_code: bool) -> Mode
     converted = cached_folder("models", digest(VERSION, fingerprint, libraries, trust_remote_code), convert)
     about = json.loads((converted / "model.json").read_text())
     return Model(source, converted, fingerprint, commit, trust_remote_code, **about)
+
+
+def release_model() -> None:
+    if LOADED:
+        LOADED.clear()
+        gc.collect()

@@ -32,34 +32,37 @@ class Native:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(max_length, direction=self.config["truncation_side"])
-        # Two thirds of a multilingual model is this table, of which a data set reads a few rows.
-        self.words = np.load(folder / "words.npy", mmap_mode="r")
-        with safe_open(folder / "layers.safetensors", "pt") as file:
+        self.words = folder / "words.f32"
 
-            def tensors(name: str) -> list[torch.Tensor]:
-                return [file.get_tensor(f"{name}.{part}").to(device, self.dtype) for part in ("weight", "bias")]
+        def tensor(name: str) -> torch.Tensor:
+            with safe_open(folder / "layers.safetensors", "pt") as file:  # kept open, all of it would stay in memory
+                return file.get_tensor(name)
 
-            def dense(name: str, gelu: bool = False) -> Layer:
-                weight, bias = tensors(name)
-                return linear(weight, bias, precision, gelu)
+        def weight_and_bias(name: str) -> list[torch.Tensor]:
+            return [tensor(f"{name}.{part}").to(device, self.dtype) for part in ("weight", "bias")]
 
-            def norm(name: str) -> Layer:
-                weight, bias = (tensor.clone() for tensor in tensors(name))
-                return lambda x: functional.layer_norm(x, weight.shape, weight, bias, self.config["epsilon"])
+        def dense(name: str, gelu: bool = False) -> Layer:
+            weight, bias = weight_and_bias(name)
+            return linear(weight, bias, precision, gelu)
 
-            self.positions, self.segment = (file.get_tensor(name).clone() for name in ("positions", "segment"))
-            self.first_norm = norm("embeddings.LayerNorm")
-            self.layers = [
-                (
-                    dense(f"{i}.attention.self"),
-                    dense(f"{i}.attention.output.dense"),
-                    norm(f"{i}.attention.output.LayerNorm"),
-                    dense(f"{i}.intermediate.dense", gelu=True),
-                    dense(f"{i}.output.dense"),
-                    norm(f"{i}.output.LayerNorm"),
-                )
-                for i in range(self.config["depth"])
-            ]
+        def norm(name: str) -> Layer:
+            weight, bias = (part.clone() for part in weight_and_bias(name))
+            return lambda x: functional.layer_norm(x, weight.shape, weight, bias, epsilon)
+
+        epsilon = self.config["epsilon"]
+        self.positions, self.segment = tensor("positions").clone(), tensor("segment").clone()
+        self.first_norm = norm("embeddings.LayerNorm")
+        self.layers = [
+            (
+                dense(f"{i}.attention.self"),
+                dense(f"{i}.attention.output.dense"),
+                norm(f"{i}.attention.output.LayerNorm"),
+                dense(f"{i}.intermediate.dense", gelu=True),
+                dense(f"{i}.output.dense"),
+                norm(f"{i}.output.LayerNorm"),
+            )
+            for i in range(self.config["depth"])
+        ]
 
     def tokenize(self, texts: Sequence[str]) -> tuple[list[list[int]], list[bool]]:
         encodings = self.tokenizer.encode_batch_fast([self.prompt + text for text in texts])
@@ -89,9 +92,18 @@ class Native:
             positions = [np.arange(len(ids)) for ids in tokens]
         else:  # RoBERTa counts on from its padding index, and skips padding that stands in the text
             positions = [np.cumsum(real) * real + pad for real in (np.array(ids) != pad for ids in tokens)]
-        words = torch.from_numpy(self.words[np.concatenate(tokens)])
-        summed = words + self.segment + self.positions[np.concatenate(positions)]
+        summed = self._word_vectors(np.concatenate(tokens)) + self.segment + self.positions[np.concatenate(positions)]
         return self.first_norm(summed.to(self.device, self.dtype))
+
+    def _word_vectors(self, ids: np.ndarray) -> torch.Tensor:
+        """Read from disk: this table is two thirds of a multilingual model, and a batch needs a few of its rows."""
+        distinct, places = np.unique(ids, return_inverse=True)
+        rows = np.empty((len(distinct), len(self.segment)), np.float32)
+        with self.words.open("rb", buffering=0) as file:
+            for row, index in zip(rows, distinct.tolist(), strict=True):
+                file.seek(index * row.nbytes)
+                file.readinto(row.data)
+        return torch.from_numpy(rows[places])
 
     def _attend(self, query_key_value: torch.Tensor, runs: Runs) -> torch.Tensor:
         parts = []

@@ -1,6 +1,5 @@
-"""Feeds texts to a back end in batches of equal token length, and times it. One model is loaded at a time."""
+"""Feeds texts to a back end in batches of equal token length, and times it."""
 
-import gc
 import itertools
 import statistics
 import time
@@ -11,7 +10,7 @@ import numpy as np
 import torch
 
 from sepadan.encoders.cost import MemoryMeter, typical_texts
-from sepadan.encoders.transformer.model import Readout, Setup
+from sepadan.encoders.transformer.model import LOADED, Readout, Setup, release_model
 from sepadan.encoders.transformer.native import Native
 from sepadan.encoders.transformer.reference import Reference
 from sepadan.errors import SepadanError
@@ -19,7 +18,6 @@ from sepadan.errors import SepadanError
 # On a processor, a batch should stay in its cache.
 _TOKENS_IN_A_BATCH = {"cpu": 768, "cuda": 16_384, "mps": 4_096}
 _TEXTS_TOKENIZED_AT_ONCE = 20_000
-_loaded: dict[Setup, "Runner"] = {}
 
 
 @dataclass
@@ -32,11 +30,10 @@ class Batch:
 
 
 def runner_for(setup: Setup) -> "Runner":
-    if setup not in _loaded:
-        _loaded.clear()
-        gc.collect()
-        _loaded[setup] = Runner(setup)
-    return _loaded[setup]
+    if setup not in LOADED:
+        release_model()
+        LOADED[setup] = Runner(setup)
+    return LOADED[setup]
 
 
 def choose_device(device: str) -> str:
@@ -98,7 +95,7 @@ class Runner:
                     raise
                 if len(rows) == 1:
                     raise SepadanError(
-                        f"One text does not fit in the memory of {self.device}. Lower encoder.max_length, or use device=cpu."
+                        f"One text does not fit on {self.device}. Lower encoder.max_length, or use device=cpu."
                     ) from None
                 self.budget = sum(batch.tokens) // 2
                 continue

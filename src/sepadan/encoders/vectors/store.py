@@ -42,13 +42,9 @@ class WordVectors:
         return np.where(self._hashes[at] == hashes, self._rows[at].astype(np.int64), -1)
 
     def lookup(self, words: Sequence[str]) -> tuple[Dense, np.ndarray]:
-        """A vector for each word, and which words have one. The others get zeros."""
+        """A matrix, and the row in it of each word's vector, or -1. Plain vectors are not copied."""
         rows = self.rows(words)
-        if self.about.get("buckets"):
-            return self._from_subwords(words, rows)
-        vectors = np.asarray(self.matrix[rows])
-        vectors[rows < 0] = 0
-        return vectors, rows >= 0
+        return self._from_subwords(words, rows) if self.about.get("buckets") else (np.asarray(self.matrix), rows)
 
     def facts(self) -> dict[str, Any]:
         facts = {
@@ -65,10 +61,10 @@ class WordVectors:
 
         first_bucket, about = self.about["words"], self.about
         vectors = np.zeros((len(words), about["dim"]), np.float32)
-        found = np.zeros(len(words), bool)
+        found = np.full(len(words), -1)
         matrix = np.asarray(self.matrix)
         for i, (word, row) in enumerate(zip(words, rows.tolist(), strict=True)):
             buckets = ft_ngram_hashes(word, about["min_n"], about["max_n"], about["buckets"])
             if parts := [first_bucket + bucket for bucket in buckets] + [row] * (row >= 0):
-                vectors[i], found[i] = matrix[parts].sum(axis=0) / len(parts), True
+                vectors[i], found[i] = matrix[parts].sum(axis=0) / len(parts), i
         return vectors, found

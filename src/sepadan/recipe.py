@@ -42,6 +42,10 @@ def applicable(registry: Registry, asked: Mapping[str, Any]) -> tuple[dict[str, 
             raise unknown("setting", key, nested or [*JOB_GROUPS, "experiment", *DEFAULT_OPTIONS])
         if setting and key not in unused and setting.partition(".")[0] not in public(defaults[group]):
             unused[key] = str(unknown(f"setting of {group}={names[group]}:", setting, public(defaults[group])))
+            if group != "encoder" and "file" in registry.choices(group) and setting in registry.defaults(group, "file"):
+                unused[key] = (
+                    f"{key} is a setting of {group}=file, and not of {group}={names[group]}. Add {group}=file."
+                )
     return names, unused
 
 

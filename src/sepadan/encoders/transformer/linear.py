@@ -11,7 +11,7 @@ import torch
 from torch.nn import functional
 
 Layer = Callable[[torch.Tensor], torch.Tensor]
-_ROWS = 512  # the batch for which oneDNN lays the weights out
+_ROWS = 320  # the batch for which oneDNN lays the weights out
 
 
 def linear(weight: torch.Tensor, bias: torch.Tensor, precision: str, gelu: bool = False) -> Layer:

@@ -70,6 +70,7 @@ def open_model(path: str, revision: str | None, trust_remote_code: bool) -> Mode
 
 
 def release_model() -> None:
-    if LOADED:
-        LOADED.clear()
+    has_cycles = any(not setup.model.native for setup in LOADED)
+    LOADED.clear()
+    if has_cycles:
         gc.collect()

@@ -1,9 +1,11 @@
 """Feeds texts to a back end in batches of equal token length, and times it."""
 
+import contextlib
 import itertools
 import statistics
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +18,7 @@ from sepadan.encoders.transformer.reference import Reference
 from sepadan.errors import SepadanError
 
 # On a processor, a batch should stay in its cache.
-_TOKENS_IN_A_BATCH = {"cpu": 768, "cuda": 16_384, "mps": 4_096}
+_TOKENS_IN_A_BATCH = {"cpu": 320, "cuda": 16_384, "mps": 4_096}
 _TEXTS_TOKENIZED_AT_ONCE = 20_000
 
 
@@ -73,41 +75,59 @@ class Runner:
             yield from self._run_block(texts[start : start + _TEXTS_TOKENIZED_AT_ONCE], readouts)
 
     def latencies_ms(self, texts: Sequence[str], readouts: Sequence[Readout]) -> list[float]:
-        times = [next(self.run([text], readouts)).seconds for text in typical_texts(texts)]
+        times = [batch.seconds for text in typical_texts(texts) for batch in self.run([text], readouts)]
         return [1000 * statistics.median(column) for column in zip(*times, strict=True)]
 
     def _run_block(self, texts: Sequence[str], readouts: Sequence[Readout]) -> Iterator[Batch]:
         started = time.perf_counter()
         tokens, truncated = self.backend.tokenize(texts)
-        waiting = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
-        while waiting:
-            rows = self._next_batch(waiting, tokens)
-            batch = Batch(
-                [texts[r] for r in rows], [len(tokens[r]) for r in rows], [truncated[r] for r in rows], [], []
-            )
-            try:
-                with torch.inference_mode():
-                    for vectors in self.backend.forward(batch.texts, [tokens[r] for r in rows], readouts):
-                        batch.vectors.append(vectors.float().cpu().numpy())
-                        batch.seconds.append(time.perf_counter() - started)
-            except RuntimeError as error:
-                if "out of memory" not in str(error).lower():
-                    raise
-                if len(rows) == 1:
-                    raise SepadanError(
-                        f"One text does not fit on {self.device}. Lower encoder.max_length, or use device=cpu."
-                    ) from None
-                self.budget = sum(batch.tokens) // 2
-                continue
-            del waiting[: len(rows)]
-            yield batch
-            started = time.perf_counter()
+        tokenizing = (time.perf_counter() - started) / len(texts)
+        plan = self._plan(tokens)
 
-    def _next_batch(self, waiting: list[int], tokens: list[list[int]]) -> list[int]:
-        rows, size = waiting[:1], len(tokens[waiting[0]])
-        for row in itertools.islice(waiting, 1, None):
-            size += len(tokens[row])
-            if size > self.budget or not (self.backend.mixes_lengths or len(tokens[row]) == len(tokens[rows[0]])):
-                break
-            rows.append(row)
-        return rows
+        def forward(rows: list[int]) -> list[Batch]:
+            ids = [tokens[row] for row in rows]
+            batch = Batch([texts[row] for row in rows], list(map(len, ids)), [truncated[row] for row in rows], [], [])
+            if len(rows) == 1 or sum(batch.tokens) <= self.budget:
+                started = time.perf_counter()
+                with self._halving_the_budget_when_out_of_memory(batch), torch.inference_mode():
+                    for vectors in self.backend.forward(batch.texts, ids, readouts):
+                        batch.vectors.append(vectors.float().cpu().numpy())
+                        batch.seconds.append((time.perf_counter() - started) / streams + tokenizing * len(rows))
+                    return [batch]
+            return forward(rows[: len(rows) // 2]) + forward(rows[len(rows) // 2 :])
+
+        # A batch for each core keeps the cores busier than all cores on one batch.
+        cores = torch.get_num_threads()
+        streams = cores if self.device == "cpu" and self.backend.name == "native" and len(plan) >= 2 * cores else 1
+        pool = ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            yield from itertools.chain.from_iterable((pool.map if streams > 1 else map)(forward, plan))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(cores)
+
+    def _plan(self, tokens: list[list[int]]) -> list[list[int]]:
+        """The rows of each batch, longest first."""
+        plan: list[list[int]] = []
+        size = last = 0
+        for row in sorted(range(len(tokens)), key=lambda row: -len(tokens[row])):
+            length = len(tokens[row])
+            if not plan or size + length > self.budget or (length != last and not self.backend.mixes_lengths):
+                plan.append([])
+                size = 0
+            plan[-1].append(row)
+            size, last = size + length, length
+        return plan
+
+    @contextlib.contextmanager
+    def _halving_the_budget_when_out_of_memory(self, batch: Batch) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            if "out of memory" not in str(error).lower():
+                raise
+            if len(batch.texts) == 1:
+                raise SepadanError(
+                    f"One text does not fit on {self.device}. Lower encoder.max_length, or use device=cpu."
+                ) from None
+            self.budget = sum(batch.tokens) // 2

@@ -16,13 +16,13 @@ from standins import builtin
 
 from sepadan import SepadanError, compare, evaluate, load_encoder
 from sepadan.cli.plan import hydra_session, plan
-from sepadan.recipe import Recipe
 from sepadan.registry import GROUPS, Registry
+from sepadan.spec import Spec
 
 
 def planned(*settings):
     with hydra_session():
-        return [job.recipe for job in plan(list(settings), Registry())]
+        return [job.spec for job in plan(list(settings), Registry())]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def planned(*settings):
     ],
 )
 def test_a_setting_applies_only_to_the_encoders_that_use_it(settings, names):
-    assert [recipe.run_name() for recipe in planned(*settings.split())] == names
+    assert [spec.run_name() for spec in planned(*settings.split())] == names
 
 
 @pytest.mark.parametrize(
@@ -77,8 +77,8 @@ def test_hydra_and_the_api_compose_every_choice_alike(group):
             f"{group}.{key}": "x" for key, value in registry.defaults(group, name).items() if value == "???"
         }
         asked |= {"encoder": "overlap"} if name == "dice" else {}
-        (recipe,) = planned(*(f"{key}={value}" for key, value in asked.items()))
-        assert recipe.config == Recipe.from_settings(registry, asked).config
+        (spec,) = planned(*(f"{key}={value}" for key, value in asked.items()))
+        assert spec.config == Spec.from_settings(registry, asked).config
 
 
 def test_help_and_list_explain_every_choice():

@@ -10,9 +10,9 @@ from sepadan import evaluation
 from sepadan.cache import digest
 from sepadan.data.dataset import Dataset
 from sepadan.errors import SepadanError, unknown
-from sepadan.recipe import DEFAULT_OPTIONS, JOB_GROUPS, Recipe
 from sepadan.registry import Registry
 from sepadan.result import Result
+from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, Spec
 
 if TYPE_CHECKING:
     from sepadan.report.report import Report
@@ -31,7 +31,7 @@ def load_data(source: str | Path | pd.DataFrame = "builtin", **settings: Any) ->
     else:
         asked = {"data": "file", "data.path": source}
     name = settings.pop("name", None)
-    data = evaluation.load_data(Recipe.from_settings(registry, asked | {f"data.{k}": v for k, v in settings.items()}))
+    data = evaluation.load_data(Spec.from_settings(registry, asked | {f"data.{k}": v for k, v in settings.items()}))
     data.name = name or data.name
     return data
 
@@ -41,9 +41,9 @@ def load_encoder(name: str, config_dir: str | Path | None = None, **settings: An
     registry = Registry(Path(config_dir) if config_dir else None)
     asked = {"encoder": name} | _dotted(settings, registry)
     # With no data in sight, vectors have their usual default and not that of the built-in set.
-    recipe = Recipe.from_settings(registry, asked | {"data": "stsb_id"})
-    encoder = recipe.build("encoder")
-    asked |= {"vectors": recipe.names["vectors"]} if "vectors" in recipe.names else {}
+    spec = Spec.from_settings(registry, asked | {"data": "stsb_id"})
+    encoder = spec.build("encoder")
+    asked |= {"vectors": spec.names["vectors"]} if "vectors" in spec.names else {}
     setattr(encoder, _BUILT_WITH, (registry, asked))
     return encoder
 
@@ -62,24 +62,24 @@ def evaluate(
     asked = _dotted(settings, registry) | {"data": "builtin" if data.settings["data"] == "builtin" else "stsb_id"}
     is_own = not isinstance(encoder, str) and not hasattr(encoder, _BUILT_WITH)
     if isinstance(encoder, str):
-        recipe = Recipe.from_settings(registry, asked | {"encoder": encoder})
-        encoder = recipe.build("encoder")
+        spec = Spec.from_settings(registry, asked | {"encoder": encoder})
+        encoder = spec.build("encoder")
     elif is_own:
         own = name or getattr(encoder, "__name__", type(encoder).__name__)
-        recipe = Recipe.from_settings(_WithOwnEncoder(own), asked | {"encoder": own})
+        spec = Spec.from_settings(_WithOwnEncoder(own), asked | {"encoder": own})
         encoder = encoder if hasattr(encoder, "encode") else _Function(encoder)
     else:
         registry, built_with = getattr(encoder, _BUILT_WITH)
         if late := [key for key in asked if key.partition(".")[0] in ("encoder", "vectors", "device", "seed")]:
             raise SepadanError(f"This encoder is already built. Give {late[0]} to load_encoder instead.")
-        recipe = Recipe.from_settings(registry, asked | built_with)
-    result = evaluation.evaluate(recipe, encoder, data)
+        spec = Spec.from_settings(registry, asked | built_with)
+    result = evaluation.evaluate(spec, encoder, data)
     if name:
         result.label = name + result.label.removeprefix(name) if is_own else name
     elif is_own:  # two unnamed objects of one class must not pass for a repeated run
         result.params["encoder.fingerprint"] = digest(result.predictions["predicted"].round(5).tolist())[:12]
     if log:
-        _log(result, recipe)
+        _log(result, spec)
     return result
 
 
@@ -96,12 +96,12 @@ def compare(results: Iterable[Result] | None = None, language: str = "en") -> "R
     return Report(results, language)
 
 
-def _log(result: Result, recipe: Recipe) -> None:
+def _log(result: Result, spec: Spec) -> None:
     from sepadan.tracking.runs import log_result, open_run
     from sepadan.tracking.store import Store
 
     store = Store()
-    run_name = result.label + recipe.run_name().removeprefix(recipe.label())
+    run_name = result.label + spec.run_name().removeprefix(spec.label())
     with open_run(store, run_name, result.params, result.facts["data_title"], result.data_key) as run_id:
         log_result(store, run_id, result, result.params)
 

@@ -1,4 +1,4 @@
-"""The one loop: a recipe, an encoder and a data set give a result."""
+"""The one loop: a spec, an encoder and a data set give a result."""
 
 import functools
 import platform
@@ -10,8 +10,8 @@ from sepadan.cache import digest
 from sepadan.data.dataset import Dataset, fingerprint
 from sepadan.data.table import read_corpus
 from sepadan.errors import existing_path
-from sepadan.recipe import Recipe
 from sepadan.result import Result
+from sepadan.spec import Spec
 from sepadan.tasks.pipeline import Pipeline
 
 _LIBRARIES = (
@@ -28,17 +28,17 @@ _LIBRARIES = (
 )
 
 
-def load_data(recipe: Recipe) -> Dataset:
-    data: Dataset = recipe.build("data", name=recipe.data_name())
-    data.settings = recipe.params("data")
+def load_data(spec: Spec) -> Dataset:
+    data: Dataset = spec.build("data", name=spec.data_name())
+    data.settings = spec.params("data")
     return data
 
 
-def evaluate(recipe: Recipe, encoder: Any, data: Dataset) -> Result:
-    config = recipe.config
+def evaluate(spec: Spec, encoder: Any, data: Dataset) -> Result:
+    config = spec.config
     corpus = None if config["corpus"] is None else read_corpus(existing_path("corpus", config["corpus"]))
-    pipeline = Pipeline(encoder, recipe.build("score"), recipe.build("post"), corpus)
-    outcome = recipe.build("task").run(pipeline, data, config["seed"], config["select"])
+    pipeline = Pipeline(encoder, spec.build("score"), spec.build("post"), corpus)
+    outcome = spec.build("task").run(pipeline, data, config["seed"], config["select"])
     metrics = measure(outcome.predictions)
     if outcome.dev is not None:
         name, value = point_value(outcome.dev, "dev")
@@ -51,13 +51,13 @@ def evaluate(recipe: Recipe, encoder: Any, data: Dataset) -> Result:
         "split": data.split,
         "data_fingerprint": data.fingerprint,
         "training_fingerprint": digest([fingerprint(data.splits[split]) for split in learnt_from])[:16],
-        "licence": config["vectors"].get("_licence_") if "vectors" in recipe.names else None,
+        "licence": config["vectors"].get("_licence_") if "vectors" in spec.names else None,
         **data.counts,
         **outcome.facts,
         "versions": versions(),
     }
-    params = {k: v for k, v in recipe.params().items() if k.partition(".")[0] != "data"} | data.settings
-    return Result(recipe.label(), params, metrics, facts, outcome.predictions, outcome.held_out)
+    params = {k: v for k, v in spec.params().items() if k.partition(".")[0] != "data"} | data.settings
+    return Result(spec.label(), params, metrics, facts, outcome.predictions, outcome.held_out)
 
 
 @functools.cache

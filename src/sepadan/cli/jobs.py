@@ -13,8 +13,8 @@ from sepadan.data.dataset import Dataset
 from sepadan.errors import SepadanError, Unreachable, explain
 from sepadan.evaluation import evaluate, load_data
 from sepadan.progress import say
-from sepadan.recipe import Recipe
 from sepadan.result import Result
+from sepadan.spec import Spec
 from sepadan.tracking.runs import log_result, open_run
 from sepadan.tracking.store import Store
 
@@ -39,71 +39,71 @@ class Worker:
         return self.run(int(HydraConfig.get().job.num))
 
     def run(self, number: int) -> Ending:
-        recipe = self.jobs[number].recipe
-        name, started = recipe.run_name(), time.perf_counter()
-        say(f"[{number + 1}/{len(self.jobs)}] {name} on {recipe.data_name()}")
+        spec = self.jobs[number].spec
+        name, started = spec.run_name(), time.perf_counter()
+        say(f"[{number + 1}/{len(self.jobs)}] {name} on {spec.data_name()}")
         try:
             result = self._run(self.jobs[number])
         except Exception as error:
             if os.environ.get("HYDRA_FULL_ERROR") == "1":
                 traceback.print_exc()
             say("  FAILED")
-            return Ending(f"{name} on {recipe.data_name()}", error=explain(error))
+            return Ending(f"{name} on {spec.data_name()}", error=explain(error))
         say(f"  {'; '.join([*_remarks(result), f'{time.perf_counter() - started:.1f} s'])}")
         return Ending(name, result.data_key)
 
     def _run(self, job: Job) -> Result:
-        recipe, store = job.recipe, Store()
-        data = self._load(recipe)
-        title, key = (data.title, data.key) if isinstance(data, Dataset) else (recipe.data_name(), None)
-        with open_run(store, recipe.run_name(), recipe.params(), title, key) as run_id:
+        spec, store = job.spec, Store()
+        data = self._load(spec)
+        title, key = (data.title, data.key) if isinstance(data, Dataset) else (spec.data_name(), None)
+        with open_run(store, spec.run_name(), spec.params(), title, key) as run_id:
             if isinstance(data, Exception):
                 raise data
             result = self._evaluate(job, data)
             result.facts["command"] = self.command
-            log_result(store, run_id, result, recipe.config)
+            log_result(store, run_id, result, spec.config)
         return result
 
-    def _load(self, recipe: Recipe) -> Dataset | Exception:
-        key = json.dumps(recipe.params("data"))
+    def _load(self, spec: Spec) -> Dataset | Exception:
+        key = json.dumps(spec.params("data"))
         if key not in self._data:
             try:
-                self._check_reachable(recipe, "data")
-                self._data[key] = data = load_data(recipe)
+                self._check_reachable(spec, "data")
+                self._data[key] = data = load_data(spec)
                 for note in data.notes:
                     say(f"  {note}")
             except (SepadanError, OSError) as error:
-                self._remember(recipe, error)
+                self._remember(spec, error)
                 self._data[key] = error
         return self._data[key]
 
     def _evaluate(self, job: Job, data: Dataset) -> Result:
-        self._check_reachable(job.recipe, "vectors", "encoder")
-        encoder = job.recipe.build("encoder")
+        self._check_reachable(job.spec, "vectors", "encoder")
+        encoder = job.spec.build("encoder")
         if hasattr(encoder, "also_wanted"):
             encoder.also_wanted = readouts_beside(job, self.jobs)
         try:
-            return evaluate(job.recipe, encoder, data)
+            return evaluate(job.spec, encoder, data)
         except SepadanError as error:
-            self._remember(job.recipe, error)
+            self._remember(job.spec, error)
             raise
 
-    def _remember(self, recipe: Recipe, error: Exception) -> None:
+    def _remember(self, spec: Spec, error: Exception) -> None:
         if isinstance(error, Unreachable):
-            self._unreachable[_source(recipe, error.group)] = error
+            self._unreachable[_source(spec, error.group)] = error
 
-    def _check_reachable(self, recipe: Recipe, *groups: str) -> None:
+    def _check_reachable(self, spec: Spec, *groups: str) -> None:
         for group in groups:
-            if error := self._unreachable.get(_source(recipe, group)):
+            if error := self._unreachable.get(_source(spec, group)):
                 raise error
 
 
-def _source(recipe: Recipe, group: str) -> str:
+def _source(spec: Spec, group: str) -> str:
     return str(
         [
             group,
-            recipe.names.get(group),
-            *map(recipe.config.get(group, {}).get, ("path", "url", "repo", "revision")),
+            spec.names.get(group),
+            *map(spec.config.get(group, {}).get, ("path", "url", "repo", "revision")),
         ]
     )
 

@@ -18,8 +18,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sepadan.errors import SepadanError
-from sepadan.recipe import DEFAULT_OPTIONS, JOB_GROUPS, Recipe, applicable, is_path
 from sepadan.registry import CONF, Registry
+from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, Spec, applicable, is_path
 
 MOST_JOBS = 10_000
 Grid = dict[str, list[str]]  # the values of each setting, in Hydra's syntax
@@ -27,7 +27,7 @@ Grid = dict[str, list[str]]  # the values of each setting, in Hydra's syntax
 
 @dataclass
 class Job:
-    recipe: Recipe
+    spec: Spec
     overrides: list[str]
 
 
@@ -74,22 +74,22 @@ def plan(settings: list[str], registry: Registry) -> list[Job]:
         config: Any = OmegaConf.to_container(
             compose("config", [*hydra_settings([], registry), *overrides]), resolve=True
         )
-        recipe = Recipe(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept)
-        device = recipe.config["device"] if "device" in recipe.config["encoder"].get("_needs_", []) else None
-        jobs.setdefault(json.dumps([recipe.params(), device], sort_keys=True), Job(recipe, list(overrides)))
+        spec = Spec(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept)
+        device = spec.config["device"] if "device" in spec.config["encoder"].get("_needs_", []) else None
+        jobs.setdefault(json.dumps([spec.params(), device], sort_keys=True), Job(spec, list(overrides)))
     models = list(dict.fromkeys(map(_model, jobs.values())))
     return sorted(jobs.values(), key=lambda job: models.index(_model(job)))
 
 
 def _model(job: Job) -> str:
     """Equal for jobs that one forward pass can serve."""
-    settings = {k: v for k, v in job.recipe.params("encoder").items() if k not in ("encoder.layer", "encoder.pooling")}
-    return json.dumps([settings, job.recipe.config["device"]], sort_keys=True)
+    settings = {k: v for k, v in job.spec.params("encoder").items() if k not in ("encoder.layer", "encoder.pooling")}
+    return json.dumps([settings, job.spec.config["device"]], sort_keys=True)
 
 
 def readouts_beside(job: Job, jobs: list[Job]) -> list[tuple[int | None, str | None]]:
     """The layers and poolings that the sweep asks of this job's model."""
-    same = [other.recipe.config["encoder"] for other in jobs if _model(other) == _model(job)]
+    same = [other.spec.config["encoder"] for other in jobs if _model(other) == _model(job)]
     return [(settings.get("layer"), settings.get("pooling")) for settings in same]
 
 

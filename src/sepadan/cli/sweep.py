@@ -25,7 +25,7 @@ def sweep(arguments: Arguments) -> int:
     with hydra_session():
         jobs = plan(arguments.settings, arguments.registry)
         if arguments.show_config:
-            print(redact(yaml.safe_dump_all([job.recipe.config for job in jobs], sort_keys=False, allow_unicode=True)))
+            print(redact(yaml.safe_dump_all([job.spec.config for job in jobs], sort_keys=False, allow_unicode=True)))
             return 0
         _check(jobs)
         endings = _launch(jobs, arguments)
@@ -46,13 +46,13 @@ def sweep(arguments: Arguments) -> int:
 def _check(jobs: list[Job]) -> None:
     """Our constructors only check and store their arguments, so building finds a bad value before any job starts."""
     for job in jobs:
-        recipe = job.recipe
+        spec = job.spec
         for group in ("encoder", "post", "score", "task"):
-            if str(recipe.config[group].get("_target_")).startswith("sepadan."):
-                recipe.build(group)
-        if recipe.config["corpus"] is not None:
-            existing_path("corpus", recipe.config["corpus"])
-    if len({job.recipe.config["language"] for job in jobs}) > 1:
+            if str(spec.config[group].get("_target_")).startswith("sepadan."):
+                spec.build(group)
+        if spec.config["corpus"] is not None:
+            existing_path("corpus", spec.config["corpus"])
+    if len({job.spec.config["language"] for job in jobs}) > 1:
         raise SepadanError(
             "A sweep writes one report, in one language. For another, use `sepadan report language=...`."
         )
@@ -80,8 +80,8 @@ def _report(data_keys: set[str], jobs: list[Job], arguments: Arguments, program:
 
     store = Store()
     runs = [run for run in finished_runs(store) if run.data.tags[DATA_KEY] in data_keys]
-    write_report(store, runs, jobs[0].recipe.config["language"], Path("report"), arguments.registry)
+    write_report(store, runs, jobs[0].spec.config["language"], Path("report"), arguments.registry)
     print(f"MLflow: {program} ui{'  (or a bare `mlflow ui`)' * store.is_default}")
-    if any(job.recipe.names["data"] == "builtin" for job in jobs):
+    if any(job.spec.names["data"] == "builtin" for job in jobs):
         print("\nThe built-in pairs are model-labelled, and meant for diagnosis. For the paper's data and vectors:")
         print(f"  {program} -m encoder=fasttext,xlmr data=stsb_id")

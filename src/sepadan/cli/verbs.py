@@ -89,7 +89,7 @@ def texts(arguments: Arguments) -> None:
     path = new_file(settings["out"], settings["overwrite"])
     with hydra_session():
         jobs = plan(arguments.settings, arguments.registry)
-    found = distinct_texts(*(frame for job in jobs for frame in load_data(job.recipe).splits.values()))
+    found = distinct_texts(*(frame for job in jobs for frame in load_data(job.spec).splits.values()))
     path.write_text("".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in found), "utf-8")
     print(f"Wrote {len(found):,} texts to {path}. Add a `vector` to each line, then use encoder=precomputed.")
 

@@ -1,4 +1,4 @@
-"""A recipe: the choices and settings of one job, as plain values. It builds the job's objects."""
+"""A spec: the choices and settings of one job, as plain values. It builds the job's objects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -50,14 +50,14 @@ def applicable(registry: Registry, asked: Mapping[str, Any]) -> tuple[dict[str, 
 
 
 @dataclass
-class Recipe:
+class Spec:
     registry: Registry
     names: dict[str, str]  # the choice in each group
     config: dict[str, Any]  # the settings of each group, and the top-level options
     swept: set[str] = field(default_factory=set)  # the settings that vary in this job's sweep
 
     @classmethod
-    def from_settings(cls, registry: Registry, asked: Mapping[str, Any]) -> "Recipe":
+    def from_settings(cls, registry: Registry, asked: Mapping[str, Any]) -> "Spec":
         """Composes what Hydra would, for one job and without Hydra."""
         names, unused = applicable(registry, asked)
         for why in unused.values():

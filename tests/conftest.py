@@ -1,12 +1,15 @@
+import contextlib
+import io
 import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import standins
 
-import sepadan  # noqa: F401  (turns telemetry off before any library is imported)
+from sepadan.cli.main import run
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -20,22 +23,27 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("SEPADAN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "datasets"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
 
 
-def cli(*words, ok=True, cwd=None, **env):
-    """Runs the real command line, and returns all that it printed."""
-    done = subprocess.run([*RUN, *map(str, words)], capture_output=True, text=True, cwd=cwd, env=os.environ | env)
-    output = done.stderr + done.stdout
-    assert "Traceback" not in output, output
-    assert (done.returncode == 0) == ok, output
+def cli(*words, ok=True, process=False, **env):
+    """Runs the command line, and returns all that it printed. A process of its own costs seconds of imports."""
+    if process or env:
+        done = subprocess.run([*RUN, *map(str, words)], capture_output=True, text=True, env=os.environ | env)
+        status, output = done.returncode, done.stderr + done.stdout
+    else:
+        with contextlib.redirect_stdout(both := io.StringIO()), contextlib.redirect_stderr(both):
+            status, output = run(list(map(str, words))), both.getvalue()
+    assert "Traceback" not in output and "HYDRA_FULL_ERROR" not in output, output
+    assert (status == 0) == ok, output
     return output
 
 
 def client(folder="."):
     from mlflow import MlflowClient
 
-    return MlflowClient(f"sqlite:///{Path(folder).resolve() / 'mlflow.db'}")
+    return MlflowClient(f"sqlite:///{quote(str(Path(folder).resolve() / 'mlflow.db'))}")
 
 
 def stored_runs(folder="."):
@@ -72,3 +80,21 @@ def word_files(tmp_path_factory):
 def server():
     with standins.Server() as running:
         yield running
+
+
+@pytest.fixture
+def stand_in_sources(monkeypatch, models, word_files):
+    """Every Hub model becomes a tiny one, and the Hub's data and Facebook's vectors their stand-ins."""
+    from sepadan.data import sources
+    from sepadan.encoders.transformer import snapshot
+    from sepadan.encoders.vectors import sources as vectors
+
+    def splits(repo, config, revision):
+        if "NusaX" in repo:
+            return {split: standins.labelled(split, config) for split in ("train", "dev", "test")}
+        pairs = {split: standins.builtin(split, 80) for split in ("dev", "test")}
+        return {split: frame.rename(columns={"gold": "correlation"}) for split, frame in pairs.items()}
+
+    monkeypatch.setattr(snapshot, "_download", lambda repo, *_: Path(models.raw if "roberta" in repo else models.xlmr))
+    monkeypatch.setattr(sources, "download_splits", splits)
+    monkeypatch.setattr(vectors, "download", lambda url: word_files.vec)

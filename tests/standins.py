@@ -209,3 +209,61 @@ def semrel_repo():
         config: {split: table(split, rows) for split in ("dev", "test")} for config, rows in (("eng", 9), ("ind", 50))
     }
     return {"datasets/SemRel/SemRel2024": ("ef5c383d1b87eb8feccde3dfb7f95e42b1b050dd", configured_repo(tables))}
+
+
+TOPICS = ["daily life", "health", "travel"]
+
+
+def labelled(split, language="ind", rows=90):
+    """Our own sentences, labelled by their domain. Other languages are made by shifting letters, and share the ids."""
+    pairs = builtin(split)
+    pairs = pairs[pairs["domain"].isin(TOPICS)].sample(frac=1, random_state=0).head(rows)
+    shift = ["ind", "eng", "jav", "sun", "min"].index(language)
+    texts = pairs["text_1"].str.translate(str.maketrans("aiueo"[:shift], "oaiue"[:shift]))
+    return pd.DataFrame({"id": [f"{split}{i}" for i in range(len(pairs))], "text": texts, "label": pairs["domain"]})
+
+
+def write_languages(folder):
+    for language, name in (("ind", "indonesian"), ("eng", "english"), ("jav", "javanese")):
+        Path(folder, name).mkdir(parents=True)
+        for split in ("train", "dev", "test"):
+            labelled(split, language).to_csv(Path(folder, name, f"{split.replace('dev', 'valid')}.csv"), index=False)
+    return Path(folder)
+
+
+def nusax_repo():
+    def table(split, language):
+        items = labelled(split, language)
+        return items.assign(label=items["label"].map(TOPICS.index)).reset_index(drop=True)
+
+    names = {"train": "train", "validation": "dev", "test": "test"}
+    tables = {code: {name: table(split, code) for name, split in names.items()} for code in ("ind", "jav")}
+    return {"datasets/mteb/NusaX-senti": ("7b2ff4facde8a6473f667a38edef1d03ce9ca0dc", configured_repo(tables))}
+
+
+def tiny_marian(folder):
+    """Random weights in the layout of opus-mt, with its two SentencePiece models."""
+    import sentencepiece
+    import torch
+    import transformers
+
+    folder.mkdir()
+    with (folder / "source.spm").open("wb") as file:
+        options = {"vocab_size": 300, "minloglevel": 2}
+        sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(texts()), model_writer=file, **options)
+    pieces = sentencepiece.SentencePieceProcessor(str(folder / "source.spm")).id_to_piece(list(range(3, 300)))
+    (folder / "target.spm").write_bytes((folder / "source.spm").read_bytes())
+    vocabulary = {piece: i for i, piece in enumerate(["</s>", "<unk>", *pieces, "<pad>"])}
+    (folder / "vocab.json").write_text(json.dumps(vocabulary))
+    sizes = {
+        f"{side}_{key}": n
+        for side in ("encoder", "decoder")
+        for key, n in {"layers": 1, "attention_heads": 2, "ffn_dim": 16}.items()
+    }
+    ids = {"pad_token_id": 299, "decoder_start_token_id": 299, "eos_token_id": 0, "forced_eos_token_id": 0}
+    torch.manual_seed(0)
+    config = transformers.MarianConfig(
+        vocab_size=300, d_model=16, max_position_embeddings=48, init_std=1, **sizes, **ids
+    )
+    transformers.MarianMTModel(config).save_pretrained(folder)
+    return folder

@@ -105,8 +105,8 @@ def test_both_languages_have_every_text():
     from sepadan.report.language import Language
 
     english, indonesian = Language("en").texts, Language("id").texts
-    assert english.keys() == indonesian.keys()
-    for key in english.keys() - {"derived"}:
+    assert english.keys() == indonesian.keys() and english["labelled"].keys() <= indonesian["labelled"].keys()
+    for key in english.keys() - {"derived", "labelled"}:
         assert set(re.findall(r"{\w+}", english[key])) == set(re.findall(r"{\w+}", indonesian[key])), key
 
 

@@ -17,7 +17,7 @@ from standins import builtin
 from sepadan import SepadanError, compare, evaluate, load_encoder
 from sepadan.cli.plan import hydra_session, plan
 from sepadan.registry import GROUPS, Registry
-from sepadan.spec import Spec
+from sepadan.spec import JOB_GROUPS, Spec
 
 
 def planned(*settings):
@@ -69,14 +69,14 @@ def test_a_bad_value_is_refused_before_any_job():
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize("group", GROUPS[:-1])
+@pytest.mark.parametrize("group", JOB_GROUPS)
 def test_hydra_and_the_api_compose_every_choice_alike(group):
     registry = Registry()
     for name in registry.choices(group):
         asked = {group: name} | {
             f"{group}.{key}": "x" for key, value in registry.defaults(group, name).items() if value == "???"
         }
-        asked |= {"encoder": "overlap"} if name == "dice" else {}
+        asked |= {"dice": {"encoder": "overlap"}, "finetune": {"encoder": "xlmr"}}.get(name, {})
         (spec,) = planned(*(f"{key}={value}" for key, value in asked.items()))
         assert spec.config == Spec.from_settings(registry, asked).config
 
@@ -206,7 +206,7 @@ class Letters:
 """
     for letters in ("aiueo", "kmnrstg"):
         Path("mine/letters.py").write_text(code.replace("aiueo", letters))
-        cli("--config-dir", "mine", "encoder=letters", "encoder.power=2")
+        cli("--config-dir", "mine", "encoder=letters", "encoder.power=2", process=True)
     expected = [
         evaluate(lambda texts, s=s: [[t.count(c) ** 2 for c in s] for t in texts]).metrics["pearson"]
         for s in ("aiueo", "kmnrstg")

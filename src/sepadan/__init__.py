@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from sepadan.errors import SepadanError
 
 if TYPE_CHECKING:
-    from sepadan.api import compare, evaluate, load_data, load_encoder
+    from sepadan.api import compare, evaluate, explain, load_data, load_encoder, score
 
-__all__ = ["SepadanError", "compare", "evaluate", "load_data", "load_encoder"]
+__all__ = ["SepadanError", "compare", "evaluate", "explain", "load_data", "load_encoder", "score"]
 
 # The libraries read these when they are first imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

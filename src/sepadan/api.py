@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sepadan import evaluation
+from sepadan import evaluation, scoring
 from sepadan.cache import digest
 from sepadan.data.dataset import Dataset
+from sepadan.data.unlabelled import read_unlabelled, with_scores
 from sepadan.errors import SepadanError, unknown
+from sepadan.explanation import explain_pair
 from sepadan.registry import Registry
 from sepadan.result import Result
 from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, Spec
@@ -58,21 +60,7 @@ def evaluate(
 ) -> Result:
     """Evaluates an encoder: a name, one from `load_encoder`, any object with `encode`, or a function of texts."""
     data = data if isinstance(data, Dataset) else load_data(data)
-    registry = Registry()
-    asked = _dotted(settings, registry) | {"data": "builtin" if data.settings["data"] == "builtin" else "stsb_id"}
-    is_own = not isinstance(encoder, str) and not hasattr(encoder, _BUILT_WITH)
-    if isinstance(encoder, str):
-        spec = Spec.from_settings(registry, asked | {"encoder": encoder})
-        encoder = spec.build("encoder")
-    elif is_own:
-        own = name or getattr(encoder, "__name__", type(encoder).__name__)
-        spec = Spec.from_settings(_WithOwnEncoder(own), asked | {"encoder": own})
-        encoder = encoder if hasattr(encoder, "encode") else _Function(encoder)
-    else:
-        registry, built_with = getattr(encoder, _BUILT_WITH)
-        if late := [key for key in asked if key.partition(".")[0] in ("encoder", "vectors", "device", "seed")]:
-            raise SepadanError(f"This encoder is already built. Give {late[0]} to load_encoder instead.")
-        spec = Spec.from_settings(registry, asked | built_with)
+    spec, encoder, is_own = _resolved(encoder, name, settings, data.settings["data"] == "builtin")
     result = evaluation.evaluate(spec, encoder, data)
     if name:
         result.label = name + result.label.removeprefix(name) if is_own else name
@@ -81,6 +69,24 @@ def evaluate(
     if log:
         _log(result, spec)
     return result
+
+
+def score(
+    first: Any, second: Any = None, /, *, encoder: Any = None, run: Result | str | None = None, **settings: Any
+) -> pd.DataFrame:
+    """Scores two sentences, two lists of them, or a file or data frame of pairs, with an encoder or a run.
+
+    A run is a result, or the id or name of a logged one. One that classified takes a list of texts.
+    """
+    scorer = _scorer(encoder, run, settings)
+    given = _texts(first, second, bool(scorer.classifier))
+    rows, texts = read_unlabelled(first)[:2] if given is None else (given, given)
+    return with_scores(rows, scorer(texts)).reset_index(drop=True)
+
+
+def explain(first: str, second: str, *, encoder: Any = None, run: Result | str | None = None, **settings: Any) -> str:
+    """One pair worked through: tokens, unknown words, weights, dot product and norms."""
+    return explain_pair(_scorer(encoder, run, settings), _texts(first, second, False))
 
 
 def compare(results: Iterable[Result] | None = None, language: str = "en") -> "Report":
@@ -96,14 +102,54 @@ def compare(results: Iterable[Result] | None = None, language: str = "en") -> "R
     return Report(results, language)
 
 
+def _resolved(encoder: Any, name: str | None, settings: dict[str, Any], on_builtin: bool) -> tuple[Spec, Any, bool]:
+    """The job's spec, the encoder as an object, and whether it is the user's own."""
+    registry = Registry()
+    asked = _dotted(settings, registry) | {"data": "builtin" if on_builtin else "stsb_id"}
+    if isinstance(encoder, str):
+        spec = Spec.from_settings(registry, asked | {"encoder": encoder})
+        return spec, spec.build("encoder"), False
+    if hasattr(encoder, _BUILT_WITH):
+        registry, built_with = getattr(encoder, _BUILT_WITH)
+        if late := [key for key in asked if key.partition(".")[0] in ("encoder", "vectors", "device", "seed")]:
+            raise SepadanError(f"This encoder is already built. Give {late[0]} to load_encoder instead.")
+        return Spec.from_settings(registry, asked | built_with), encoder, False
+    own = name or getattr(encoder, "__name__", type(encoder).__name__)
+    spec = Spec.from_settings(_WithOwnEncoder(own, hasattr(encoder, "token_vectors")), asked | {"encoder": own})
+    return spec, encoder if hasattr(encoder, "encode") else _Function(encoder), True
+
+
+def _scorer(encoder: Any, run: Result | str | None, settings: dict[str, Any]) -> scoring.Scorer:
+    if (encoder is None) == (run is None):
+        raise SepadanError("Give either encoder= or run=.")
+    if run is None:
+        return scoring.from_spec(*_resolved(encoder, None, settings, on_builtin=False)[:2])
+    if isinstance(run, str):
+        from sepadan.tracking.runs import load_run
+
+        run = load_run(run)
+    return scoring.from_result(run, Registry(), _dotted(settings, Registry()))
+
+
+def _texts(first: Any, second: Any, classifies: bool) -> pd.DataFrame | None:
+    """None if `first` is a file or a data frame."""
+    if second is None and (isinstance(first, Path | pd.DataFrame) or (isinstance(first, str) and not classifies)):
+        return None
+    sides = [[side] if isinstance(side, str) else list(side) for side in (first, second) if side is not None]
+    if len(set(map(len, sides))) > 1 or not sides[0] or not all(isinstance(t, str) for side in sides for t in side):
+        raise SepadanError("Give texts, or two lists with as many texts each.")
+    names = ["text"] if second is None else ["text_1", "text_2"]
+    return pd.DataFrame({name: [text.strip() for text in side] for name, side in zip(names, sides, strict=True)})
+
+
 def _log(result: Result, spec: Spec) -> None:
-    from sepadan.tracking.runs import log_result, open_run
+    from sepadan.tracking.recording import Heading, recording, tidy
     from sepadan.tracking.store import Store
 
-    store = Store()
     run_name = result.label + spec.run_name().removeprefix(spec.label())
-    with open_run(store, run_name, result.params, result.facts["data_title"], result.data_key) as run_id:
-        log_result(store, run_id, result, result.params)
+    with recording(Heading(run_name, result.params, result.facts["data_title"], result.data_key)) as run:
+        run.keep(result, result.params)
+    tidy(Store())
 
 
 def _dotted(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
@@ -123,12 +169,12 @@ def _dotted(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
 
 
 class _WithOwnEncoder(Registry):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, has_tokens: bool) -> None:
         super().__init__()
-        self.name = name
+        self.name, self.about = name, {"_kind_": "tokens" if has_tokens else "dense"}
 
     def defaults(self, group: str, name: str) -> dict[str, Any]:
-        return {} if (group, name) == ("encoder", self.name) else super().defaults(group, name)
+        return dict(self.about) if (group, name) == ("encoder", self.name) else super().defaults(group, name)
 
 
 class _Function:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,12 +12,24 @@ from pathlib import Path
 import platformdirs
 import xxhash
 
+from sepadan.errors import SepadanError
+
 KINDS = ("embeddings", "vectors", "models", "data", "hashes")
 MANIFEST = "manifest.json"
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("SEPADAN_CACHE") or platformdirs.user_cache_dir("sepadan")).expanduser()
+
+
+def require_writable_cache() -> None:
+    try:
+        (cache_root() / "locks").mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_root() / "locks").close()
+    except OSError as error:
+        raise SepadanError(
+            f"The cache {cache_root()} cannot be written ({error.strerror}). Set SEPADAN_CACHE to a folder that can."
+        ) from None
 
 
 def digest(*parts: object) -> str:
@@ -67,6 +80,7 @@ def size_on_disk(folder: Path) -> int:
 def locked(name: str) -> Iterator[None]:
     from filelock import FileLock
 
+    require_writable_cache()
     with FileLock(cache_root() / "locks" / digest(name)):
         yield
 

@@ -1,10 +1,13 @@
 """Errors that users can act on. Each message names the cause and the remedy."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+_SECRET = r"(?:token|password|secret|api_?key|access_key|credentials?)"
 
 
 class SepadanError(Exception):
@@ -12,15 +15,15 @@ class SepadanError(Exception):
 
 
 class Unreachable(SepadanError):
-    """A remote source failed. `group` (data, vectors or encoder) has the `path` for a local copy."""
+    """A remote source failed. `setting` can point at a local copy of it."""
 
-    def __init__(self, group: str, address: str, cause: object) -> None:
-        super().__init__(group, address, brief(cause))
-        self.group = group
+    def __init__(self, setting: str, address: str, cause: object) -> None:
+        super().__init__(setting, address, brief(cause))
+        self.group = setting.partition(".")[0]
 
     def __str__(self) -> str:
-        group, address, cause = self.args
-        remedy = f"Check the connection and the name, or point {group}.path at a local copy."
+        setting, address, cause = self.args
+        remedy = f"Check the connection and the name, or point {setting} at a local copy."
         return redact(f"Cannot fetch {address} ({cause}). {remedy}")
 
 
@@ -30,13 +33,22 @@ class MissingTexts(SepadanError):
 
 def brief(cause: object) -> str:
     """The first line of a library's message, cut to fit inside ours."""
-    line = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
+    line = (redact(str(cause)).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
     return line if len(line) <= 160 else line[:157] + "..."
 
 
+def is_secret(name: str) -> bool:
+    return bool(re.search(rf"(?i){_SECRET}$", name))
+
+
 def redact(text: str) -> str:
-    """Hides the credentials that an address may carry before its host or in its query."""
+    """Hides credentials: in an address, in a setting named like one, and those that stand in the environment."""
+    address = os.environ.get("MLFLOW_TRACKING_URI", "")
+    secrets = [value for name, value in os.environ.items() if is_secret(name)] + re.findall(r"://[^:/]*:(.+)@", address)
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***") if len(secret) >= 8 else text
     text = re.sub(r"(?<=://)[^/\s]+@", "***@", text)
+    text = re.sub(rf"(?im)({_SECRET}=|^ *\w*{_SECRET}: )(?!null$)[^&\s]+", r"\1***", text)
     return re.sub(r"(?i)([?&][\w-]*(?:token|key|sig|secret|password|credential)[\w-]*=)[^&\s'\"]+", r"\1***", text)
 
 
@@ -63,6 +75,11 @@ def require_whole(setting: str, value: object, least: int = 1) -> None:
         raise SepadanError(f"{setting} must be a whole number from {least}, not '{value}'.")
 
 
+def require_rate(setting: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1:
+        raise SepadanError(f"{setting} must be a number between 0 and 1, such as 3e-5, not '{value}'.")
+
+
 def existing_path(setting: str, value: Any) -> Path:
     path = Path(str(value)).expanduser().absolute()
     if not path.exists():
@@ -76,7 +93,7 @@ def existing_path(setting: str, value: Any) -> Path:
 def explain(error: BaseException) -> str:
     """A message for any error, also for those that we did not foresee."""
     if isinstance(error, SepadanError):
-        return str(error)
+        return redact(str(error))
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return f"{where}{error.strerror}. Check the path, its permissions and the free space."

@@ -13,7 +13,7 @@ from sepadan.errors import SepadanError, brief, unknown
 _PACKAGE = Path(__file__).parent
 # A wheel carries conf/ inside the package; a checkout keeps it at the top.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
-GROUPS = ("encoder", "vectors", "data", "post", "score", "task", "experiment")
+GROUPS = ("encoder", "vectors", "data", "post", "score", "task", "experiment", "recipe")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -60,20 +60,23 @@ class Registry:
 
     def build(self, settings: Mapping[str, Any], **extra: Any) -> Any:
         """Calls `_target_` with the settings. Keys that begin with an underscore describe the choice."""
-        target = str(settings.get("_target_", ""))
-        module, _, name = target.rpartition(".")
-        if not module.startswith("sepadan."):
-            for folder in filter(None, (Path.cwd(), self.user_folder)):
-                if str(folder) not in sys.path:
-                    sys.path.append(str(folder))
-        try:
-            factory = getattr(importlib.import_module(module), name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise SepadanError(
-                f"Cannot import `_target_: {target}` ({brief(error)}). It must be MODULE.CLASS, "
-                "with the module installed, in the working directory or in the --config-dir folder."
-            ) from None
+        if self.user_folder and str(self.user_folder) not in sys.path:
+            sys.path.append(str(self.user_folder))
+        factory = imported("_target_", str(settings.get("_target_", "")))
         return factory(**(public(settings) | extra))
+
+
+def imported(setting: str, target: str) -> Any:
+    module, _, name = target.rpartition(".")
+    if not module.startswith("sepadan.") and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SepadanError(
+            f"Cannot import {setting} '{target}' ({brief(error)}). It must be MODULE.NAME, "
+            "with the module installed, in the working directory or in the --config-dir folder."
+        ) from None
 
 
 def public(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """A result: one encoder's predictions on one data set, with its metrics and where it came from."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sepadan.errors import SepadanError
+from sepadan.spec import UNNAMED
 
 FORMAT = 1
 _PLAIN = ("label", "params", "metrics", "facts")
@@ -23,6 +25,7 @@ class Result:
     predictions: pd.DataFrame
     held_out: pd.DataFrame | None = None
     run_id: str | None = None
+    fitted: dict[str, np.ndarray] = field(default_factory=dict)  # the state of all that the run fitted
 
     @property
     def data_key(self) -> str:
@@ -31,8 +34,7 @@ class Result:
     @property
     def variant(self) -> tuple[tuple[str, str], ...]:
         """Equal for results that differ in their seed at most."""
-        ignored = ("data", "seed", "select", "task.calibration_pairs", "encoder.trust_remote_code")
-        settings = {k: v for k, v in self.params.items() if k not in ignored and not k.startswith("data.")}
+        settings = {k: v for k, v in self.params.items() if k not in UNNAMED and k.partition(".")[0] != "data"}
         return (*sorted(settings.items()), ("fitted on", str(self.facts.get("training_fingerprint"))))
 
     def save(self, folder: Path) -> None:
@@ -41,6 +43,7 @@ class Result:
         for name in _FRAMES:
             if (frame := getattr(self, name)) is not None:
                 frame.to_parquet(folder / f"{name}.parquet", index=False)
+        np.savez(folder / "fitted.npz", allow_pickle=False, **self.fitted)
 
     @classmethod
     def load(cls, folder: Path, run_id: str | None = None) -> "Result":
@@ -49,7 +52,11 @@ class Result:
             raise SepadanError(f"Run {run_id} was stored by a newer Sepadan (format {about['format']}). Upgrade.")
         held_out = pd.read_parquet(file) if (file := folder / "held_out.parquet").exists() else None
         predictions = pd.read_parquet(folder / "predictions.parquet")
-        return cls(about["label"], about["params"], about["metrics"], about["facts"], predictions, held_out, run_id)
+        result = cls(about["label"], about["params"], about["metrics"], about["facts"], predictions, held_out, run_id)
+        if (file := folder / "fitted.npz").exists():
+            with np.load(file, allow_pickle=False) as arrays:
+                result.fitted = dict(arrays)
+        return result
 
     def summary(self) -> pd.DataFrame:
         """Each metric with its 95% interval."""

@@ -31,6 +31,8 @@ def own_categories(pairs: pd.DataFrame) -> dict[str, pd.Categorical]:
 
 def derived_categories(pairs: pd.DataFrame, unknown_share: np.ndarray | None = None) -> dict[str, pd.Categorical]:
     """Without a word-vector run's `unknown_share`, a word is unknown if wordfreq does not list it."""
+    if "text" in pairs:
+        return _of_single_texts(pairs["text"].tolist())
     texts = list(zip(pairs["text_1"].tolist(), pairs["text_2"].tolist(), strict=True))
     words = [(rules.words_of(first), rules.words_of(second)) for first, second in texts]
     if unknown_share is None:
@@ -42,21 +44,31 @@ def derived_categories(pairs: pd.DataFrame, unknown_share: np.ndarray | None = N
     same_meaning = gold >= gold.min() + _SAME_MEANING_FROM * (gold.max() - gold.min())
     rewordings = [rules.rewording(*pair) if same else None for pair, same in zip(words, same_meaning, strict=True)]
 
-    def cut(values: object, edges: list[float], labels: list[str]) -> pd.Categorical:
-        return pd.cut(np.asarray(values), [-np.inf, *edges, np.inf], labels=labels)
-
-    def flag(values: list[bool], labels: list[str]) -> pd.Categorical:
-        return pd.Categorical.from_codes(np.array(values, int), labels)
-
     return {
-        "length": cut([(len(a) + len(b)) / 2 for a, b in words], [7, 14], ["short", "medium", "long"]),
-        "word overlap": cut(word_overlap().predict(pairs), [1 / 3, 2 / 3], ["low", "medium", "high"]),
-        "unknown words": cut(unknown_share, [0, 0.15], ["none", "some", "many"]),
+        "length": _cut([(len(a) + len(b)) / 2 for a, b in words], [7, 14], ["short", "medium", "long"]),
+        "word overlap": _cut(word_overlap().predict(pairs), [1 / 3, 2 / 3], ["low", "medium", "high"]),
+        "unknown words": _cut(unknown_share, [0, 0.15], ["none", "some", "many"]),
         "gold band": gold_bands(gold),
         "sentence form": pd.Categorical(
             [rules.pair_form(*pair) for pair in texts], ["narrative", "imperative", "question"]
         ),
-        "negation": flag([rules.negation_differs(*pair) for pair in words], ["alike", "differs"]),
-        "numbers": flag([rules.numbers_differ(*pair) for pair in words], ["alike", "differ"]),
+        "negation": _flag([rules.negation_differs(*pair) for pair in words], ["alike", "differs"]),
+        "numbers": _flag([rules.numbers_differ(*pair) for pair in words], ["alike", "differ"]),
         "rewording": pd.Categorical(rewordings, ["same words", "synonym swap", "free paraphrase"]),
     }
+
+
+def _of_single_texts(texts: list[str]) -> dict[str, pd.Categorical]:
+    words = list(map(rules.words_of, texts))
+    return {
+        "length": _cut(list(map(len, words)), [14, 28], ["short", "medium", "long"]),
+        "negation": _flag([not rules.NEGATIONS.isdisjoint(text) for text in words], ["absent", "present"]),
+    }
+
+
+def _cut(values: object, edges: list[float], labels: list[str]) -> pd.Categorical:
+    return pd.cut(np.asarray(values), [-np.inf, *edges, np.inf], labels=labels)
+
+
+def _flag(values: list[bool], labels: list[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.array(values, int), labels)

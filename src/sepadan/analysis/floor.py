@@ -1,4 +1,4 @@
-"""The floor of every comparison: word overlap, computed from a run's stored texts. It makes no run."""
+"""The floor of every comparison: word overlap or the majority class, from what a run stored. It makes no run."""
 
 from sepadan.analysis.metrics import measure
 from sepadan.encoders.lexical import WordSets
@@ -11,7 +11,7 @@ _SETTINGS = {"encoder": "overlap", "encoder.tokenizer": "words", "encoder.lowerc
 
 
 def is_floor(result: Result) -> bool:
-    return _SETTINGS.items() <= result.params.items()
+    return _SETTINGS.items() <= result.params.items() and result.facts["changes"].keys() == {"encoder"}
 
 
 def word_overlap() -> Pipeline:
@@ -19,9 +19,15 @@ def word_overlap() -> Pipeline:
 
 
 def floor_result(other: Result) -> Result:
+    if "text" in other.predictions:
+        items = other.predictions.drop(columns=["seen", "translated"], errors="ignore")
+        items = items.assign(predicted=items["constant"], confidence=1.0)
+        about = {"data_title": other.facts["data_title"], "changes": {"encoder": "majority"}}
+        return Result("majority class", {"encoder": "majority"}, measure(items), about, items)
     pipeline = word_overlap()
-    pairs = other.predictions.drop(columns="unknown_share", errors="ignore")
+    pairs = other.predictions.drop(columns=["unknown_share", "seen"], errors="ignore")
     held_out = None if other.held_out is None else other.held_out.assign(predicted=pipeline.predict(other.held_out))
     predictions = with_estimates(pairs.assign(predicted=pipeline.predict(pairs)), held_out)
     facts = {name: other.facts[name] for name in ("data_title", "calibrated_on")}
+    facts["changes"] = {"encoder": "overlap"}
     return Result("overlap", _SETTINGS, measure(predictions), facts, predictions, held_out)

@@ -22,3 +22,15 @@ def disagreements(first: Entry, second: Entry) -> pd.DataFrame:
     rows = gap[gap > 0].nlargest(SHOWN).index
     pairs = first.predictions.loc[rows, [*_TEXTS, "estimate"]]
     return pairs.assign(other=second.predictions.loc[rows, "estimate"])
+
+
+def confident_mistakes(entry: Entry) -> pd.DataFrame:
+    items = entry.predictions
+    wrong = items[items["gold"] != items["predicted"]]
+    return wrong.nlargest(SHOWN, "confidence")[["text", "gold", "predicted", "confidence"]]
+
+
+def confusion(items: pd.DataFrame) -> pd.DataFrame:
+    """Rows are the gold, and columns the predictions."""
+    classes = sorted({*items["gold"], *items["predicted"]})
+    return pd.crosstab(items["gold"], items["predicted"]).reindex(index=classes, columns=classes, fill_value=0)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sepadan.data.columns import to_numbers
 from sepadan.data.table import read_table
+from sepadan.data.values import to_numbers
 from sepadan.errors import SepadanError
 from sepadan.registry import CONF
 from sepadan.result import Result

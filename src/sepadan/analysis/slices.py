@@ -9,7 +9,7 @@ from sepadan.analysis import weighted
 from sepadan.analysis.bootstrap import Statistic
 from sepadan.analysis.categories import derived_categories, own_categories
 from sepadan.analysis.comparison import Comparison
-from sepadan.analysis.metrics import main_statistic
+from sepadan.analysis.metrics import is_labelled, main_statistic
 
 RESAMPLES = 2_000
 MOST_DERIVED = 20_000  # the rules run in Python, so beyond this they see a sample
@@ -27,9 +27,9 @@ def sample_rows(n: int, most: int) -> np.ndarray:
 def slice_results(comparison: Comparison) -> pd.DataFrame:
     """A row for each slice and entry. `measure` is the main metric or, where the gold barely varies, `bias`."""
     items, records = comparison.items, []
-    gold = items["gold"].to_numpy()
+    gold, labelled = items["gold"].to_numpy(), is_labelled(items)
     for category, value, derived, rows in _slices(comparison):
-        flat = gold[rows].std() < _FLAT * gold.std()
+        flat = not labelled and gold[rows].std() < _FLAT * gold.std()
         small = len(rows) < SMALL or ("group" in items and items["group"].iloc[rows].nunique() < _FEW_GROUPS)
         about = (category, value, derived, len(rows), "bias" if flat else comparison.metric, small)
         for entry in comparison.entries:

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -90,3 +92,51 @@ def mark_levels(values: np.ndarray, gold: np.ndarray) -> np.ndarray:
     """Kappa needs levels: whole marks, or fifths on a scale such as 0 to 1."""
     step = 0.2 if np.ptp(gold) <= 1 and (gold != gold.round()).any() else 1.0
     return np.floor(values / step + 0.5 + 1e-9)
+
+
+def by_class(gold: np.ndarray, predicted: np.ndarray) -> tuple[list[Any], Callable[[np.ndarray], np.ndarray]]:
+    """The classes, and from counts to each one's precision, recall, F1 and support: 4 by classes by resamples.
+
+    As in scikit-learn, an undefined precision or recall is 0. A class in neither gold nor predictions is NaN.
+    """
+    classes, codes = np.unique(np.concatenate([gold, predicted]), return_inverse=True)
+    truth, guess = codes.reshape(2, -1)
+
+    def members(of: np.ndarray, weight: Any = True) -> sparse.csr_array:
+        entries = (np.ones(len(of), np.float32) * weight, (of, np.arange(len(of))))
+        return sparse.csr_array(entries, shape=(len(classes), len(of)))
+
+    table = sparse.vstack([members(truth, truth == guess), members(truth), members(guess)], format="csr")
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        right, support, guessed = (table @ counts).astype(float).reshape(3, len(classes), -1)
+        found = np.stack([right / guessed.clip(1), right / support.clip(1), 2 * right / (support + guessed), support])
+        return np.where(support + guessed > 0, found, np.nan)
+
+    return classes.tolist(), statistic
+
+
+def classification(gold: np.ndarray, predicted: np.ndarray) -> Statistic:
+    """Precision, recall and F1 as macro means; accuracy; and the three again, weighted by support."""
+    each = by_class(gold, predicted)[1]
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        found = each(counts)
+        by_support = np.nansum(found[:3] * found[3], axis=1) / np.nansum(found[3], axis=0)
+        return np.vstack([np.nanmean(found[:3], axis=1), by_support[1], by_support])  # weighted recall is accuracy
+
+    return statistic
+
+
+def detection(yes: np.ndarray, scores: np.ndarray) -> Statistic:
+    """The area under the ROC curve, and average precision."""
+    _, level = np.unique(-scores, return_inverse=True)
+    ayes, noes = (sparse.csr_array((side.astype(float), (level, np.arange(len(level))))) for side in (yes, ~yes))
+
+    def statistic(counts: np.ndarray) -> np.ndarray:
+        hits, misses = ayes @ counts, noes @ counts
+        found, wrong = hits.cumsum(axis=0), misses.cumsum(axis=0)
+        area = (misses * (found - hits / 2)).sum(axis=0) / (found[-1] * wrong[-1])
+        return np.stack([area, (hits * found / (found + wrong).clip(1)).sum(axis=0) / found[-1]])
+
+    return statistic

@@ -1,22 +1,22 @@
 """Runs one job of a sweep into MLflow. A launcher may call this in another process."""
 
+import contextlib
 import json
 import os
 import time
 import traceback
 from dataclasses import dataclass, field
 
-from hydra.core.hydra_config import HydraConfig
-
 from sepadan.cli.plan import Job, readouts_beside
 from sepadan.data.dataset import Dataset
-from sepadan.errors import SepadanError, Unreachable, explain
-from sepadan.evaluation import evaluate, load_data
+from sepadan.errors import SepadanError, Unreachable, explain, redact
+from sepadan.evaluation import evaluate, job_key, load_data
 from sepadan.progress import say
 from sepadan.result import Result
 from sepadan.spec import Spec
-from sepadan.tracking.runs import log_result, open_run
-from sepadan.tracking.store import Store
+from sepadan.tracking.recording import Heading, recording
+from sepadan.tracking.runs import has_finished
+from sepadan.tracking.store import Store, StoreError
 
 
 @dataclass
@@ -34,35 +34,46 @@ class Worker:
     _data: dict[str, Dataset | Exception] = field(default_factory=dict)
     _unreachable: dict[str, Unreachable] = field(default_factory=dict)
 
-    def __call__(self, _config: object) -> Ending:
-        """The form in which a Hydra launcher calls a job."""
-        return self.run(int(HydraConfig.get().job.num))
-
     def run(self, number: int) -> Ending:
         spec = self.jobs[number].spec
-        name, started = spec.run_name(), time.perf_counter()
-        say(f"[{number + 1}/{len(self.jobs)}] {name} on {spec.data_name()}")
+        name, started = f"{spec.run_name()} on {spec.data_name()}", time.perf_counter()
+        say(f"[{number + 1}/{len(self.jobs)}] {name}")
         try:
-            result = self._run(self.jobs[number])
+            data_key, remarks = self._run(self.jobs[number])
         except Exception as error:
             if os.environ.get("HYDRA_FULL_ERROR") == "1":
-                traceback.print_exc()
+                say(redact(traceback.format_exc()))
+            self._remember(spec, error)
             say("  FAILED")
-            return Ending(f"{name} on {spec.data_name()}", error=explain(error))
-        say(f"  {'; '.join([*_remarks(result), f'{time.perf_counter() - started:.1f} s'])}")
-        return Ending(name, result.data_key)
+            return Ending(name, error=explain(error))
+        say(f"  {'; '.join([*remarks, f'{time.perf_counter() - started:.1f} s'])}")
+        return Ending(name, data_key)
 
-    def _run(self, job: Job) -> Result:
-        spec, store = job.spec, Store()
-        data = self._load(spec)
-        title, key = (data.title, data.key) if isinstance(data, Dataset) else (spec.data_name(), None)
-        with open_run(store, spec.run_name(), spec.params(), title, key) as run_id:
-            if isinstance(data, Exception):
+    def _run(self, job: Job) -> tuple[str, list[str]]:
+        spec = job.spec
+        heading = Heading(spec.run_name(), spec.params(), spec.data_name())
+        try:
+            if isinstance(data := self._load(spec), Exception):
                 raise data
-            result = self._evaluate(job, data)
+            heading.experiment, heading.data_key = data.title, data.key
+            spec = spec.for_data(data.kind)
+            heading.params = spec.params()
+            self._check_reachable(spec, "vectors", "encoder")
+            encoder = spec.build("encoder")
+            heading.job = job_key(spec, encoder, data)
+        except Exception:
+            with recording(heading):  # so that the failure shows in MLflow too
+                raise
+        with contextlib.suppress(StoreError):
+            if spec.config["resume"] and has_finished(Store(), heading.job):
+                return data.key, ["skipped, as it finished earlier"]
+        if hasattr(encoder, "also_wanted"):
+            encoder.also_wanted = readouts_beside(job, self.jobs)
+        with recording(heading) as run:
+            result = evaluate(spec, encoder, data, run.log)
             result.facts["command"] = self.command
-            log_result(store, run_id, result, spec.config)
-        return result
+            run.keep(result, spec.config)
+        return data.key, _remarks(result)
 
     def _load(self, spec: Spec) -> Dataset | Exception:
         key = json.dumps(spec.params("data"))
@@ -73,20 +84,8 @@ class Worker:
                 for note in data.notes:
                     say(f"  {note}")
             except (SepadanError, OSError) as error:
-                self._remember(spec, error)
                 self._data[key] = error
         return self._data[key]
-
-    def _evaluate(self, job: Job, data: Dataset) -> Result:
-        self._check_reachable(job.spec, "vectors", "encoder")
-        encoder = job.spec.build("encoder")
-        if hasattr(encoder, "also_wanted"):
-            encoder.also_wanted = readouts_beside(job, self.jobs)
-        try:
-            return evaluate(job.spec, encoder, data)
-        except SepadanError as error:
-            self._remember(job.spec, error)
-            raise
 
     def _remember(self, spec: Spec, error: Exception) -> None:
         if isinstance(error, Unreachable):
@@ -103,14 +102,18 @@ def _source(spec: Spec, group: str) -> str:
         [
             group,
             spec.names.get(group),
-            *map(spec.config.get(group, {}).get, ("path", "url", "repo", "revision")),
+            *map(spec.config.get(group, {}).get, ("path", "url", "repo", "revision", "language", "train_language")),
         ]
     )
 
 
 def _remarks(result: Result) -> list[str]:
     facts = result.facts
-    remarks = [f"{name} {result.metrics[name]:.4f}" for name in ("spearman", "pearson") if name in result.metrics]
+    remarks = [
+        f"{name} {result.metrics[name]:.4f}"
+        for name in ("spearman", "pearson", "f1", "accuracy")
+        if name in result.metrics
+    ]
     if "coverage" in facts:
         remarks.append(f"{facts['coverage']:.1%} of words known")
     counted = {
@@ -120,6 +123,8 @@ def _remarks(result: Result) -> list[str]:
         "words_repeated": "repeated words in the vectors (the first row counts)",
     }
     remarks += [f"{meaning}: {facts[name]:,}" for name, meaning in counted.items() if facts.get(name)]
+    if facts.get("collapsed"):
+        remarks.append("COLLAPSED to one class")
     if facts.get("fitted_on"):
         remarks.append(f"fitted on {facts['fitted_on']}")
     if facts.get("texts_computed") == 0:

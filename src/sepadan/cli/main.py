@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import os
+import re
 import signal
 import sys
 from dataclasses import dataclass, field
@@ -19,12 +20,19 @@ VERBS = {
         "verbs.report",
         "rebuild the report from the store: runs=ID,NAME data=NAME language=en|id out=report",
     ),
+    "score": (
+        "score.score",
+        'score "SENTENCE" "SENTENCE" or data.path=FILE out=FILE, with encoder=... or run=ID; explain=true',
+    ),
+    "train": ("train.train", "train a model: recipe=distil|tune|adapt encoder=... data=... corpus=FILE out=FOLDER"),
+    "dataset": ("dataset.dataset", "audit a data set, or build one: audit | mine | sheet | merge"),
     "ui": ("verbs.ui", "open the leaderboard in MLflow: port=5000 open=true"),
     "list": ("listing.choices", "show every choice, or the settings of one: encoder=xlmr"),
     "texts": ("verbs.texts", "write the texts that encoder=precomputed needs: data=... out=texts.jsonl"),
     "cache": ("verbs.cache", "show the cache, or empty it: clear=all|embeddings|vectors|models|data"),
 }
 _OTHERS = {None: "sweep.sweep", "usage": "listing.usage", "version": "listing.version"}
+_TAKE_WORDS = ("score", "dataset")
 _FLAGS = ("--multirun", "--config-dir", "--cfg", "--help", "--version")
 
 
@@ -33,6 +41,7 @@ class Arguments:
     verb: str | None = None
     settings: list[str] = field(default_factory=list)
     registry: Registry = field(default_factory=Registry)
+    words: list[str] = field(default_factory=list)  # after the verb: sentences to score, or what to do
     show_config: bool = False
     typed: list[str] = field(default_factory=list)
 
@@ -44,8 +53,15 @@ def main() -> None:
     # The libraries create a million long-lived objects on import, which the collector would scan again and again.
     gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, _interrupt)
+    status = run(sys.argv[1:])
+    gc.freeze()  # nor need it scan them on exit
+    sys.exit(status)
+
+
+def run(words: list[str]) -> int:
+    """Gives the exit status."""
     try:
-        arguments = parse(sys.argv[1:])
+        arguments = parse(words)
         target = VERBS[arguments.verb][0] if arguments.verb in VERBS else _OTHERS[arguments.verb]
         module, function = target.split(".")
         status = getattr(importlib.import_module(f"sepadan.cli.{module}"), function)(arguments)
@@ -61,8 +77,7 @@ def main() -> None:
             raise
         say(f"Error: {explain(error)}")
         status = 1
-    gc.freeze()  # nor need it scan them on exit
-    sys.exit(status or 0)
+    return status or 0
 
 
 def parse(words: list[str]) -> Arguments:
@@ -79,6 +94,8 @@ def parse(words: list[str]) -> Arguments:
             arguments.show_config = bool(value or next(rest, "job"))
         elif word in ("-m", "--multirun", "--resolve"):
             continue  # every command is a sweep, if only of one job
+        elif arguments.verb in _TAKE_WORDS and not re.match(r"[+~]?[\w./]+=|--\w", word):
+            arguments.words.append(word)
         elif word.startswith("-"):
             raise unknown("flag", flag, _FLAGS)
         elif has_value or word.startswith("~"):
@@ -93,6 +110,10 @@ def parse(words: list[str]) -> Arguments:
         else:
             raise unknown("verb", word, VERBS)
     return arguments
+
+
+def unquoted(value: str) -> str:
+    return value[1:-1] if value[:1] in "'\"" and value[:1] == value[-1:] else value
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -17,11 +17,14 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from sepadan.cli.main import unquoted
+from sepadan.encoders.transformer.model import TOKENS
 from sepadan.errors import SepadanError
 from sepadan.registry import CONF, Registry
 from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, Spec, applicable, is_path
 
 MOST_JOBS = 10_000
+_READOUT = ("encoder.layer", "encoder.pooling", "encoder.pool_with")
 Grid = dict[str, list[str]]  # the values of each setting, in Hydra's syntax
 
 
@@ -52,7 +55,7 @@ def plan(settings: list[str], registry: Registry) -> list[Job]:
     swept = {key for grid in grids for key, values in grid.items() if len(values) > 1}
     if sum(math.prod(map(len, grid.values())) for grid in grids) > MOST_JOBS:
         raise SepadanError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it into smaller ones.")
-    pruned: dict[tuple[str, ...], dict[str, str]] = {}
+    pruned: dict[tuple[str, ...], tuple[dict[str, str], set[str]]] = {}
     refused: dict[tuple[str, str], str] = {}
     used: set[tuple[str, str]] = set()
     for grid in grids:
@@ -64,33 +67,52 @@ def plan(settings: list[str], registry: Registry) -> list[Job]:
             used |= kept.items()
             for key, why in unused.items():
                 refused.setdefault((key, asked[key]), why)
-            pruned[tuple(f"{key}={value}" for key, value in (kept | names).items())] = names
+            pruned[tuple(f"{key}={value}" for key, value in (kept | names).items())] = names, set(kept)
     for (key, value), why in refused.items():
         # Vectors that nothing uses are simply never loaded.
         if (key, value) not in used and key.partition(".")[0] != "vectors":
             raise SepadanError(why)
     jobs: dict[str, Job] = {}
-    for overrides, names in pruned.items():
+    for overrides, (names, given) in pruned.items():
         config: Any = OmegaConf.to_container(
             compose("config", [*hydra_settings([], registry), *overrides]), resolve=True
         )
-        spec = Spec(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept)
+        spec = Spec(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept, given)
         device = spec.config["device"] if "device" in spec.config["encoder"].get("_needs_", []) else None
         jobs.setdefault(json.dumps([spec.params(), device], sort_keys=True), Job(spec, list(overrides)))
     models = list(dict.fromkeys(map(_model, jobs.values())))
     return sorted(jobs.values(), key=lambda job: models.index(_model(job)))
 
 
+def one_spec(settings: list[str], registry: Registry) -> Spec:
+    jobs = plan(settings, registry)
+    if len(jobs) > 1:
+        raise SepadanError("This verb runs one job. Give each setting one value.")
+    return jobs[0].spec
+
+
+def typed_value(setting: str) -> Any:
+    """A number, flag or list as Hydra reads it; else the text as typed."""
+    key, _, text = setting.partition("=")
+    with contextlib.suppress(HydraException):
+        override = OverridesParser.create().parse_overrides([setting])[0]
+        if not is_path(key) and not override.is_sweep_override():
+            return override.value()
+    return unquoted(text)
+
+
 def _model(job: Job) -> str:
     """Equal for jobs that one forward pass can serve."""
-    settings = {k: v for k, v in job.spec.params("encoder").items() if k not in ("encoder.layer", "encoder.pooling")}
+    settings = {k: v for k, v in job.spec.params("encoder").items() if k not in _READOUT}
     return json.dumps([settings, job.spec.config["device"]], sort_keys=True)
 
 
 def readouts_beside(job: Job, jobs: list[Job]) -> list[tuple[int | None, str | None]]:
     """The layers and poolings that the sweep asks of this job's model."""
-    same = [other.spec.config["encoder"] for other in jobs if _model(other) == _model(job)]
-    return [(settings.get("layer"), settings.get("pooling")) for settings in same]
+    same = [other.spec.config for other in jobs if _model(other) == _model(job)]
+    tokens = [config for config in same if config["score"].get("_uses_tokens_") or config["encoder"].get("pool_with")]
+    pooled = [(config["encoder"].get("layer"), config["encoder"].get("pooling")) for config in same]
+    return pooled + [(config["encoder"].get("layer"), TOKENS) for config in tokens]
 
 
 def _is_for_hydra(setting: str) -> bool:
@@ -136,15 +158,15 @@ def _parse(settings: list[str]) -> Grid:
 
 def _literals(key: str, value: str) -> list[str]:
     """Paths, prompts and column names are taken as typed, so that they need none of Hydra's quoting."""
-    if not value or value == "null" or value[0] in "'\"" or "${" in value:
+    if not value or value == "null" or value[0] in "'\"" or (value[0] == "[" and not is_path(key)) or "${" in value:
         return []
-    if key == "encoder.prompt":
+    if key.endswith("prompt"):
         return [value]
     if is_path(key):
         return [value] if "," not in value or Path(value).expanduser().exists() else value.split(",")
     return (
         value.split(",")
-        if key in ("data.text_1", "data.text_2", "data.gold", "data.group", "data.sheet", "vectors.url")
+        if key in ("data.text", "data.text_1", "data.text_2", "data.gold", "data.group", "data.sheet", "vectors.url")
         else []
     )
 

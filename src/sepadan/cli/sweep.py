@@ -1,23 +1,19 @@
 """The main job: plan, check, launch, then report."""
 
+import contextlib
 import shlex
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 import yaml
-from hydra import compose
-from hydra._internal.callbacks import Callbacks
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
 
+from sepadan.cache import require_writable_cache
 from sepadan.cli.main import Arguments
-from sepadan.cli.plan import Job, hydra_session, hydra_settings, plan
+from sepadan.cli.plan import Job, hydra_session, plan
 from sepadan.encoders.transformer.model import release_model
 from sepadan.errors import SepadanError, existing_path, redact
 from sepadan.progress import say
-from sepadan.registry import Registry
 
 
 def sweep(arguments: Arguments) -> int:
@@ -60,16 +56,18 @@ def _check(jobs: list[Job]) -> None:
 
 def _launch(jobs: list[Job], arguments: Arguments) -> list:
     from sepadan.cli.jobs import Worker
+    from sepadan.cli.launching import launch
+    from sepadan.tracking.recording import tidy
     from sepadan.tracking.store import Store
 
-    Store()  # a store that cannot be opened fails once, and a new one is created once
-    worker = Worker(jobs, redact(shlex.join(["sepadan", *arguments.typed])))
-    if not hydra_settings(arguments.settings, Registry()):  # Hydra's own loop would compose every job again
-        return [worker.run(number) for number in range(len(jobs))]
-    config = compose("config", hydra_settings(arguments.settings, arguments.registry), return_hydra_config=True)
-    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
-    launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=worker, config=config)
-    return [returned.return_value for returned in launcher.launch([job.overrides for job in jobs], initial_job_idx=0)]
+    require_writable_cache()
+    store = Store()  # a store that cannot be opened fails once, and a new one is created once
+    tidy(store)
+    try:
+        return launch(Worker(jobs, redact(shlex.join(["sepadan", *arguments.typed]))), arguments)
+    finally:
+        with contextlib.suppress(Exception):  # the jobs have already said what is wrong with the store
+            tidy(store)  # for the runs of workers that were killed
 
 
 def _report(data_keys: set[str], jobs: list[Job], arguments: Arguments, program: str) -> None:

@@ -1,11 +1,11 @@
 """The small verbs. Each imports only what it needs."""
 
-import json
+import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sepadan.cli.main import Arguments
+from sepadan.cli.main import Arguments, unquoted
 from sepadan.errors import SepadanError, require_choice, unknown
 from sepadan.registry import Registry
 
@@ -14,15 +14,19 @@ if TYPE_CHECKING:
 
 
 def take(arguments: Arguments, others_allowed: bool = False, **defaults: Any) -> dict[str, Any]:
-    """Takes the verb's own settings off the arguments, as text or, where the default is one, as a flag."""
+    """Takes the verb's own settings off the arguments, each of the type of its default, or as text."""
     own, others = dict(defaults), []
     for setting in arguments.settings:
         key, _, value = setting.partition("=")
         if key in defaults and isinstance(defaults[key], bool):
             require_choice(key, value.lower(), ("true", "false"))
             own[key] = value.lower() == "true"
+        elif key in defaults and isinstance(defaults[key], int | float):
+            if not re.fullmatch(r"[0-9]{1,9}" if isinstance(defaults[key], int) else r"[0-9]*\.?[0-9]+", value):
+                raise SepadanError(f"{key} must be a number such as {defaults[key]}, not '{value}'.")
+            own[key] = type(defaults[key])(value)
         elif key in defaults:
-            own[key] = value[1:-1] if value[:1] in "'\"" and value[:1] == value[-1:] else value
+            own[key] = unquoted(value)
         elif others_allowed:
             others.append(setting)
         else:
@@ -31,20 +35,24 @@ def take(arguments: Arguments, others_allowed: bool = False, **defaults: Any) ->
     return own
 
 
-def new_file(out: str, overwrite: bool) -> Path:
-    path = Path(out).expanduser()
-    if path.exists() and not overwrite:
-        raise SepadanError(f"{path} exists. Choose another out=..., or add overwrite=true.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+def file_settings(arguments: Arguments) -> dict[str, Any]:
+    """Takes off the `data.*` settings of a file that needs no gold."""
+    from sepadan.cli.plan import typed_value
+
+    keys = ("path", "text_1", "text_2", "text", "encoding", "sheet", "split", "config", "revision")
+    given = take(arguments, True, **{f"data.{key}": None for key in keys})
+    arguments.settings = [setting for setting in arguments.settings if setting != "data=file"]
+    return {key[5:]: typed_value(f"{key}={v}") if v[0] == "[" else v for key, v in given.items() if v}
 
 
 def report(arguments: Arguments) -> None:
+    from sepadan.tracking.recording import tidy
     from sepadan.tracking.runs import choose_runs, finished_runs
     from sepadan.tracking.store import Store
 
     settings = take(arguments, runs=None, data=None, language="en", out="report")
     store = Store(must_exist=True)
+    tidy(store)
     runs = finished_runs(store)
     if settings["data"]:
         names = settings["data"].strip("[]").split(",")
@@ -72,25 +80,24 @@ def ui(arguments: Arguments) -> None:
     from sepadan.tracking.store import Store
     from sepadan.tracking.ui import show
 
-    settings = take(arguments, port=None, open=True)
-    if not (settings["port"] or "0").isdigit():
-        raise SepadanError(f"port must be a number, not '{settings['port']}'.")
-    show(Store(must_exist=True), int(settings["port"] or 0), settings["open"])
+    settings = take(arguments, port=0, open=True)
+    show(Store(must_exist=True), settings["port"], settings["open"])
 
 
 def texts(arguments: Arguments) -> None:
+    import pandas as pd
+
     from sepadan.cli.plan import hydra_session, plan
     from sepadan.data.dataset import distinct_texts
+    from sepadan.data.writing import new_file, write_table
     from sepadan.evaluation import load_data
 
     settings = take(arguments, others_allowed=True, out="texts.jsonl", overwrite=False)
-    if not settings["out"].endswith(".jsonl"):
-        raise SepadanError("out must end in .jsonl: JSON Lines keeps every text exactly as it is.")
-    path = new_file(settings["out"], settings["overwrite"])
+    path = new_file(settings["out"], settings["overwrite"], (".jsonl",))
     with hydra_session():
         jobs = plan(arguments.settings, arguments.registry)
     found = distinct_texts(*(frame for job in jobs for frame in load_data(job.spec).splits.values()))
-    path.write_text("".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in found), "utf-8")
+    write_table(pd.DataFrame({"text": found}), path)
     print(f"Wrote {len(found):,} texts to {path}. Add a `vector` to each line, then use encoder=precomputed.")
 
 

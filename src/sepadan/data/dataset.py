@@ -1,15 +1,18 @@
-"""A data set: scored sentence pairs in splits, one of which is evaluated."""
+"""A data set: scored pairs or labelled texts in splits, one of which is evaluated."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xxhash
 
-# Every other column of a split or of stored predictions is a category.
-RESERVED = ("id", "text_1", "text_2", "gold", "group", "predicted", "estimate", "constant", "unknown_share")
+_RESERVED = re.compile(
+    r"id|text|text_[12]|key_\d+|gold|group|predicted|estimate|constant|decision|confidence|translated|unknown_share|seen"
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -20,11 +23,30 @@ class Dataset:
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    language: str | None = None
+    train_languages: list[Any] = field(default_factory=list)
+    translations: dict[str, list[str]] = field(default_factory=dict)  # the evaluated texts in other languages
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """The evaluated pairs."""
+        """The evaluated pairs, or texts."""
         return self.splits[self.split]
+
+    @property
+    def kind(self) -> str:
+        return "texts" if "text" in next(iter(self.splits.values())) else "pairs"
+
+    @property
+    def training_name(self) -> str:
+        if path := self.settings.get("data.train_path"):
+            return "+".join(self.train_languages) or Path(path).name
+        return "+".join(self.train_languages) or self.name
+
+    def for_learning(self) -> "Dataset":
+        """Where nothing is evaluated, a single file is all training data."""
+        if len(self.splits) > 1:
+            return self
+        return replace(self, splits={"train": next(iter(self.splits.values()))}, split="test")
 
     def spare_split(self, *preferred: str) -> str | None:
         """The first of these splits that exists and is not the one evaluated."""
@@ -53,9 +75,10 @@ class Dataset:
         return f"<Dataset {self.name}: {sizes}; evaluates {self.split}>"
 
 
-def fingerprint(pairs: pd.DataFrame) -> str:
+def fingerprint(pairs: pd.DataFrame, with_categories: bool = False) -> str:
     """Names the items by content, whatever their order. Stored with runs, so it must never change."""
-    columns = [column for column in ("id", "text_1", "text_2", "gold", "group") if column in pairs]
+    columns = [column for column in ("id", *text_columns(pairs), "gold", "group") if column in pairs]
+    columns += categories(pairs) * with_categories
     hashes = np.empty(len(pairs), dtype="<u8")
     for start in range(0, len(pairs), 100_000):
         block = pairs.iloc[start : start + 100_000]
@@ -64,10 +87,27 @@ def fingerprint(pairs: pd.DataFrame) -> str:
     return xxhash.xxh3_64_hexdigest(np.sort(hashes).tobytes())
 
 
-def categories(pairs: pd.DataFrame) -> list[str]:
-    return [column for column in pairs.columns if column not in RESERVED]
+def item_hashes(items: pd.DataFrame) -> np.ndarray:
+    """Equal for items with the same words, in whichever order their texts stand. Stored with trained models."""
+    sides = (items[column].tolist() for column in text_columns(items)[:2])
+    plain = (
+        sorted(" ".join(re.findall(r"\w+", text.lower())) or text for text in row) for row in zip(*sides, strict=True)
+    )
+    return np.fromiter((xxhash.xxh3_64_intdigest("\0".join(row).encode()) for row in plain), np.uint64, len(items))
+
+
+def is_reserved(column: str) -> bool:
+    return bool(_RESERVED.fullmatch(column))
+
+
+def categories(items: pd.DataFrame) -> list[str]:
+    return [column for column in items.columns if not is_reserved(column)]
+
+
+def text_columns(items: pd.DataFrame) -> list[str]:
+    return [column for column in items.columns if re.fullmatch(r"text|text_[12]|key_\d+", column)]
 
 
 def distinct_texts(*frames: pd.DataFrame) -> list[str]:
-    columns = [frame[column] for frame in frames for column in ("text_1", "text_2")]
-    return list(pd.concat(columns).unique().tolist())
+    columns = [frame[column] for frame in frames for column in text_columns(frame)]
+    return [text for text in pd.concat(columns).unique().tolist() if text]

@@ -9,8 +9,8 @@ from sepadan.cache import cached_folder, digest
 from sepadan.errors import SepadanError, Unreachable, brief
 
 
-def download_splits(repo: str, config: str | None, revision: str) -> dict[str, pd.DataFrame]:
-    """A pinned revision never changes, so it is fetched once and later runs open no connection."""
+def download_splits(repo: str, config: str | None, revision: str | None) -> dict[str, pd.DataFrame]:
+    """Fetched once, so that later runs open no connection and meet the same data."""
     endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 
     def fetch(folder: Path) -> None:
@@ -18,7 +18,7 @@ def download_splits(repo: str, config: str | None, revision: str) -> dict[str, p
             _check_reachable(repo, revision)
             splits = _load(repo, config, revision)
         except Exception as error:  # the Hub's clients share no base error
-            raise Unreachable("data", f"{endpoint}/datasets/{repo}", error) from None
+            raise Unreachable("data.path", f"{endpoint}/datasets/{repo}", error) from None
         for name, frame in splits.items():
             frame.to_parquet(folder / f"{name}.parquet")
 
@@ -41,7 +41,7 @@ def load_splits(folder: Path, config: str | None) -> dict[str, pd.DataFrame]:
         ) from None
 
 
-def _check_reachable(repo: str, revision: str) -> None:
+def _check_reachable(repo: str, revision: str | None) -> None:
     # `datasets` would retry for minutes, and then take whichever revision it has on disk.
     from huggingface_hub import HfApi
 

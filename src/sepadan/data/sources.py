@@ -1,4 +1,4 @@
-"""Where pairs come from. Each function here is the `_target_` of a file in conf/data."""
+"""Where data comes from. Each public function here is the `_target_` of a file in conf/data."""
 
 import re
 from pathlib import Path
@@ -6,54 +6,101 @@ from typing import Any
 
 import pandas as pd
 
-from sepadan.data.columns import Wanted
+from sepadan.data.assembly import SPLIT_NAMES, Origin, Tables, assemble
 from sepadan.data.dataset import Dataset
 from sepadan.data.hub import download_splits, load_splits
-from sepadan.data.pairs import read_pairs
-from sepadan.data.table import SUFFIXES, Table, format_of, from_frame, read_table
-from sepadan.errors import SepadanError, existing_path, require_flag, unknown
+from sepadan.data.languages import language_folders, language_of
+from sepadan.data.table import SUFFIXES, format_of, from_frame, read_table
+from sepadan.errors import SepadanError, existing_path, unknown
 
-SPLIT_NAMES = {
-    "train": "train",
-    "dev": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "val": "dev",
-    "test": "test",
-}
 BUILTIN = Path(__file__).parent / "builtin"
 
 
-def builtin(**settings: Any) -> Dataset:
-    return _assemble(_read(BUILTIN), **settings)
+def builtin(train_path: Any, **settings: Any) -> Dataset:
+    return assemble(origin(BUILTIN), _training(train_path), **settings)
 
 
-def local(path: Any, encoding: str, sheet: str | None, **settings: Any) -> Dataset:
-    if isinstance(path, pd.DataFrame):
-        return _assemble({"test": from_frame(path, "the data frame")}, **settings)
-    return _assemble(_read(existing_path("data.path", path), encoding, sheet), encoding, **settings)
+def local(
+    path: Any,
+    train_path: Any,
+    encoding: str,
+    sheet: str | None,
+    config: str | None,
+    revision: str | None,
+    **settings: Any,
+) -> Dataset:
+    found = origin(path, "data.path", encoding, sheet, config, revision)
+    return assemble(found, _training(train_path, encoding), **settings)
 
 
-def hub(repo: str, config: str | None, revision: str, path: str | None, **settings: Any) -> Dataset:
-    """A data set on the Hugging Face Hub, or the local copy of it at `path`."""
-    if path is None:
-        frames = download_splits(repo, config, revision)
-    else:
-        copy = existing_path("data.path", path)
-        if copy.is_file() or _split_files(copy):
-            return _assemble(_read(copy), **settings)
-        frames = load_splits(copy, config)
-    tables = {SPLIT_NAMES.get(name, name): from_frame(frame, f"{repo} {name}") for name, frame in frames.items()}
-    return _assemble(tables, **settings)
+def hub(repo: str, config: str | None, revision: str, path: str | None, train_path: Any, **settings: Any) -> Dataset:
+    """A data set on the Hugging Face Hub, or the local copy of it at `path`. Its configs may be languages."""
+    copy, labels = path and existing_path("data.path", path), settings.pop("labels", None)
+    if copy and (copy.is_file() or _split_files(copy) or any(map(_is_plain, language_folders(copy).values()))):
+        return assemble(origin(copy), _training(train_path), **settings)
+
+    def read(language: str | None) -> Tables:
+        wanted = language or config
+        frames = load_splits(copy, wanted) if copy else download_splits(repo, wanted, revision)
+        if labels:
+            frames = {name: f.assign(label=f["label"].replace(dict(enumerate(labels)))) for name, f in frames.items()}
+        return _from_frames(frames, repo)
+
+    # Other Indonesian training data may hold the originals of a parallel set's test texts.
+    return assemble(Origin(read, beside=["ind"] * bool(labels and train_path)), _training(train_path), **settings)
 
 
-def _read(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> dict[str, Table]:
-    files = {"test": path} if path.is_file() else _split_files(path)
-    if not files:
-        raise SepadanError(
-            f"{path} holds no split. Name its files train, dev and test (such as test.csv), or give one file."
-        )
-    return {split: read_table(file, encoding, sheet) for split, file in files.items()}
+def origin(
+    source: Any,
+    setting: str = "data.path",
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    config: str | None = None,
+    revision: str | None = None,
+) -> Origin:
+    """A data frame, a Hub id, a file, a folder of splits, or a folder with one such folder for each language."""
+    if isinstance(source, pd.DataFrame):
+        return Origin(lambda _: {"test": from_frame(source, "the data frame")})
+    if _is_hub_id(str(source)):
+        return Origin(lambda language: _from_frames(download_splits(str(source), language or config, revision), source))
+    path = existing_path(setting, source).resolve()
+    if path.is_dir() and (path / "dataset_dict.json").exists():
+        return Origin(lambda _: _from_frames(load_splits(path, config), path.name))
+    own = language_of(path)
+    root = path.parent if own or path.is_file() or _split_files(path) else path
+    folders = language_folders(root) if path.is_dir() and (own or root == path) else {}
+
+    def read(language: str | None) -> Tables:
+        if root == path and folders and language not in folders:
+            raise unknown(f"language in {path}: set data.language, not", language, folders)
+        place = folders.get(language, path) if language and (root == path or language != own) else path
+        files = {"test": place} if place.is_file() else _split_files(place)
+        if not files:
+            raise SepadanError(
+                f"{place} holds no split. Name its files train, dev and test (such as test.csv), or give one file."
+            )
+        return {split: read_table(file, encoding, sheet) for split, file in files.items()}
+
+    return Origin(read, own, [code for code, folder in folders.items() if _split_files(folder)], path.is_file())
+
+
+def _training(train_path: Any, encoding: str = "utf-8") -> Origin | None:
+    return None if train_path is None else origin(train_path, "data.train_path", encoding)
+
+
+def _is_hub_id(source: str) -> bool:
+    """A mistyped path is not sent to the Hub: it has a file's ending, or begins with a folder that exists."""
+    owner = Path(source.partition("/")[0])
+    return bool(re.fullmatch(r"\w[\w-]*/\w[\w-]*(\.\d[\w-]*)*", source)) and not owner.exists()
+
+
+def _is_plain(folder: Path) -> bool:
+    """A clone from the Hub has Parquet files, with its labels as numbers."""
+    return any(format_of(file) != ".parquet" for file in _split_files(folder).values())
+
+
+def _from_frames(frames: dict[str, pd.DataFrame], source: str) -> Tables:
+    return {SPLIT_NAMES.get(name, name): from_frame(frame, f"{source} {name}") for name, frame in frames.items()}
 
 
 def _split_files(folder: Path) -> dict[str, Path]:
@@ -72,56 +119,3 @@ def _split_files(folder: Path) -> dict[str, Path]:
     if len({rivals[0] for rivals in found.values()}) < len(found):
         raise SepadanError(f"{folder}: one file is named after two splits. Name the files train, dev and test.")
     return {split: found[split][0] for split in ("train", "dev", "test") if split in found}
-
-
-def _assemble(
-    tables: dict[str, Table],
-    encoding: str = "utf-8",
-    *,
-    name: str,
-    split: str,
-    train_path: str | None,
-    drop_duplicates: bool,
-    **columns: Any,
-) -> Dataset:
-    require_flag("data.drop_duplicates", drop_duplicates)
-    split = SPLIT_NAMES.get(split, split)
-    if split not in tables:
-        raise unknown("data.split", split, tables)
-    wanted = Wanted(**columns)
-    read = {key: read_pairs(table, wanted, drop_duplicates) for key, table in tables.items()}
-    if train_path is not None:
-        source = existing_path("data.train_path", train_path)
-        train = _read(source, encoding).get("test" if source.is_file() else "train")
-        if train is None:
-            raise SepadanError(f"data.train_path: {source} holds no train file. Add one, or give one file.")
-        # The training data may have other headers than the evaluated data.
-        same_layout = train.cells.iloc[:1].to_numpy().tolist() == tables[split].cells.iloc[:1].to_numpy().tolist()
-        read["train"] = read_pairs(train, wanted if same_layout else Wanted(), drop_duplicates)
-        texts = ["text_1", "text_2"]
-        if read["train"].frame[texts].equals(read[split].frame[texts]):
-            raise SepadanError("data.train_path holds the evaluated pairs themselves. Point it at other pairs.")
-    evaluated = read[split]
-    _check_scorable(tables[split].source, evaluated.frame)
-    notes = [f"{name}: {len(evaluated.frame):,} {split} pairs; {evaluated.columns_taken}.", *evaluated.notes]
-    notes += [
-        f"{name}: left out {pairs.counts['left_out']:,} unusable rows of {key}."
-        for key, pairs in read.items()
-        if key != split and pairs.counts["left_out"]
-    ]
-    frames = {key: pairs.frame for key, pairs in read.items() if len(pairs.frame)}
-    return Dataset(name, frames, split, evaluated.counts, notes)
-
-
-def _check_scorable(source: str, pairs: pd.DataFrame) -> None:
-    if len(pairs) < 3:
-        raise SepadanError(
-            f"{source} has {len(pairs)} usable pairs. A correlation needs at least 3, each with two texts and a score."
-        )
-    if pairs["gold"].nunique() == 1:
-        raise SepadanError(
-            f"{source}: every gold score is the same ({pairs['gold'].iloc[0]:g}), so no correlation is defined. "
-            "Check that data.gold names the right column."
-        )
-    if "group" in pairs and pairs["group"].nunique() < 3:
-        raise SepadanError(f"{source}: resampling by data.group needs at least 3 groups. Leave data.group out.")

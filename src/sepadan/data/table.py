@@ -23,6 +23,7 @@ MAX_BYTES = 2 << 30
 MAX_COLUMNS = 10_000
 MAX_CHARACTERS = 100_000
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")
+FORMULA_START = r"'*[=+@-]"
 Rows = Iterable[tuple[int, Sequence[str]]]
 
 
@@ -38,7 +39,8 @@ def format_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_table(path: Path, encoding: str = "utf-8", sheet: str | None = None) -> Table:
+def read_table(path: Path, encoding: str = "utf-8", sheet: str | None = None, sheet_holds: str = "") -> Table:
+    """Of a workbook: the named sheet, else the one with the cell `sheet_holds`, else the one with data."""
     _check_size(path, path.stat().st_size)
     kind = format_of(path)
     if kind in (".xls", ".ods", ".numbers", ".zip", ".json"):
@@ -47,7 +49,7 @@ def read_table(path: Path, encoding: str = "utf-8", sheet: str | None = None) ->
         if kind == ".parquet":
             return from_frame(pd.read_parquet(path), str(path))
         if kind == ".xlsx":
-            return _read_workbook(path, sheet)
+            return _read_workbook(path, sheet, sheet_holds)
         if kind == ".jsonl":
             return _read_json_lines(path, encoding)
         return _read_delimited(path, encoding)
@@ -117,7 +119,12 @@ def _read_delimited(path: Path, encoding: str) -> Table:
     def parse(quoting: Any) -> Table:
         with open_text(path, encoding) as file:
             rows = _records(_lines(path, file), separator, quoting)
-            return Table(str(path), _grid(path, rows), separator=separator)
+            cells = _grid(path, rows)
+        # The apostrophe that keeps a spreadsheet from taking a cell for a formula is not part of the text.
+        for column in cells:
+            if (guarded := cells[column].str.match(f"'{FORMULA_START}")).any():
+                cells[column] = cells[column].where(~guarded, cells[column].str[1:])
+        return Table(str(path), cells, separator=separator)
 
     try:
         return parse(csv.QUOTE_MINIMAL)
@@ -172,7 +179,7 @@ def _swallows_rows(cell: str, separator: str, width: int) -> bool:
     return has_number and tight >= width - 1 and (cell.count(separator) == tight or len(lines) > 2 or width > 3)
 
 
-def _read_workbook(path: Path, sheet: str | None) -> Table:
+def _read_workbook(path: Path, sheet: str | None, holds: str) -> Table:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -185,16 +192,22 @@ def _read_workbook(path: Path, sheet: str | None) -> Table:
             page.reset_dimensions()  # some writers state a wrong size, which would cut rows off
             rows = (["" if cell is None else str(cell) for cell in row] for row in page.values)
             grids[page.title] = _grid(path, enumerate(rows, 1))
-    tables = [name for name, grid in grids.items() if _holds_scores(grid)] or list(grids)[:1]
+    tables = [name for name, grid in grids.items() if holds and (grid.head(30) == holds).any(axis=None)]
+    for test in (_holds_scores, _holds_texts):
+        tables = tables or [name for name, grid in grids.items() if len(grid) > 2 and test(grid)]
     if len(tables) > 1:
-        raise SepadanError(f"{path} has several sheets with scores ({', '.join(tables)}). Choose with data.sheet=NAME.")
-    return Table(str(path), grids[tables[0]])
+        raise SepadanError(f"{path} has several sheets with data ({', '.join(tables)}). Choose with data.sheet=NAME.")
+    return Table(str(path), grids[(tables or list(grids))[0]])
 
 
 def _holds_scores(grid: pd.DataFrame) -> bool:
     numbers = [grid[column].str.fullmatch(r"-?[\d.,]+").sum() for column in grid]
-    sentences = [grid[column].str.contains(r"\w\s+\w").sum() for column in grid]
-    return len(grid) > 2 and max(numbers) > 2 and sum(sentences) > len(grid)
+    return max(numbers) > 2 and sum(grid[column].str.contains(r"\w\s+\w").sum() for column in grid) > len(grid)
+
+
+def _holds_texts(grid: pd.DataFrame) -> bool:
+    """Two full columns, unlike a page of notes."""
+    return bool(((grid != "").mean() > 0.5).sum() > 1)
 
 
 def _read_json_lines(path: Path, encoding: str) -> Table:

@@ -1,6 +1,10 @@
 """What an encoder is. Only `encode` is required; the rest is used where an encoder offers it.
 
 - `fit(texts)`: learn from the distinct texts of train, dev or a corpus. The list is empty if there are none.
+- `learn(train, dev)`: learn from scored pairs, after `fit`.
+- `state()` and `restore(state)`: what it fitted, as named arrays. Without them, a stored run is fitted again.
+- `token_vectors(texts)`: `Tokens` for each text, for `score=align`. Its YAML file then says `_kind_: tokens`.
+- `trained_on()`: the `item_hashes` of what the model was trained on.
 - `facts()`: a dictionary to log with the run, such as the revision or the licence.
 - `examine(texts)`: counts for each text, by name: `words`, `unknown`, `truncated`; and a Counter, `unknown_words`.
 - `cost(texts)`: a `Cost`, from an encoder that caches and so cannot be timed from outside.
@@ -20,6 +24,10 @@ Vectors = Any  # a dense array or a SciPy sparse one, with a row for each text
 
 class Encoder(Protocol):
     def encode(self, texts: list[str]) -> Vectors: ...
+
+
+def spaced(texts: list[str], most: int) -> list[str]:
+    return texts[:: (len(texts) - 1) // most + 1] if texts else []
 
 
 def learns(encoder: object) -> bool:

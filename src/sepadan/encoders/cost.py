@@ -7,9 +7,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
+
+from sepadan.liveness import others_are_working
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Cost:
     latency_ms: float
     peak_memory_mb: float
     measured_earlier: bool = False
+    contended: bool = field(default_factory=others_are_working)  # other jobs shared the machine
 
 
 class MemoryMeter:
@@ -76,3 +79,13 @@ def latency_ms(encode: Callable[[list[str]], object], texts: Sequence[str]) -> f
         encode([text])
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
+
+
+def measured_cost(encode: Callable[[list[str]], object], texts: list[str]) -> Cost:
+    """By encoding the texts once more, which suits only a very fast encoder."""
+    meter = MemoryMeter()
+    with meter.watch():
+        started = time.perf_counter()
+        encode(texts)
+        seconds = time.perf_counter() - started
+    return Cost(len(texts) / seconds, latency_ms(encode, texts), meter.peak_mb)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from sepadan.encoders.base import Dense
+from sepadan.encoders.state import State, pack, unpack
 
 SIF_A = 1e-3  # Arora, Liang and Ma (2017)
 _RAREST = 1e-7  # a tenth of the lowest frequency that wordfreq lists for Indonesian
@@ -21,6 +22,13 @@ class Weights:
 
     def __call__(self, pieces: Sequence[str]) -> Dense:
         return np.array([self.table.get(piece, self.unseen) for piece in pieces], np.float32)
+
+    def state(self) -> State:
+        return {"pieces": pack(list(self.table)), "values": np.array([*self.table.values(), self.unseen])}
+
+
+def restored(state: State) -> Weights | None:
+    return Weights(unpack(state["pieces"]), state["values"][:-1], state["values"][-1]) if state else None
 
 
 def idf(counts: sparse.csr_array, pieces: Sequence[str]) -> Weights:
@@ -48,7 +56,11 @@ def common_words() -> list[str]:
 
 
 def general_idf(words: Sequence[str]) -> Dense:
-    share_of_sentences = 1 - (1 - general_frequencies(words)) ** _WORDS_IN_A_SENTENCE
+    return idf_of_shares(general_frequencies(words))
+
+
+def idf_of_shares(share_of_words: Dense) -> Dense:
+    share_of_sentences = 1 - (1 - share_of_words) ** _WORDS_IN_A_SENTENCE
     return (1 - np.log(share_of_sentences)).astype(np.float32)
 
 

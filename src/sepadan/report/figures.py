@@ -7,7 +7,7 @@ import contextlib
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -15,7 +15,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from sepadan.analysis.comparison import Entry
 from sepadan.analysis.findings import Findings, Scatter, scatter
+from sepadan.report import label_tables
 from sepadan.report.language import Language
 from sepadan.report.table import Table
 from sepadan.result import Result
@@ -49,15 +51,25 @@ def render(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     return buffer.getvalue()
 
 
-def run_scatter(result: Result) -> bytes:
-    """The paper's plot, for one run."""
+def rendered(drawings: Mapping[str, Callable[[], Figure | None]]) -> dict[str, dict[str, bytes]]:
+    with style():
+        drawn = {name: draw() for name, draw in drawings.items()}
+        return {name: {kind: render(f, kind) for kind in ("png", "pdf")} for name, f in drawn.items() if f}
+
+
+def run_picture(result: Result) -> tuple[str, bytes]:
+    """One run's plot and its name: the paper's scatter plot, or the confusion matrix."""
+    if "text" in result.predictions:
+        table = label_tables.confusion(Entry(result.label, [result], is_floor=False), Language(labelled=True))
+        with style():
+            return "confusion", render(heat_map(table, table.title), "png", dpi=150)
     say = Language()
     with style():
         figure, (axes,) = _panels(1, height=3.4, width=4.6)
         _draw_scatter(axes, scatter(result.predictions), say)
         figures = ", ".join(f"{say(name)} {say.number(result.metrics[name])}" for name in ("spearman", "pearson"))
         axes.set_title(f"{_short(result.label, 70)}\n{figures}", y=1)
-        return render(figure, "png", dpi=150)
+        return "scatter", render(figure, "png", dpi=150)
 
 
 def leaderboard(findings: Findings, say: Language) -> Figure:
@@ -103,15 +115,17 @@ def bands(findings: Findings, say: Language) -> Figure:
     return figure
 
 
-def heat_map(table: Table) -> Figure:
+def heat_map(table: Table, title: str = "") -> Figure:
     """Shades the cells of a table: darker is further from zero, and the sign stands in the cell."""
     rows = table.rows[:120]
     labels = [" · ".join(_short(str(cell), 22) for cell in row[: table.labels]) for row in rows]
     columns = [_short(name, 40) for name in table.header[table.labels :]]
     cells = [row[table.labels :] for row in rows]
     left, top = _CHARACTER * max(map(len, labels)) + 0.1, 0.3 + 0.6 * _CHARACTER * max(map(len, columns))
-    width = left + 0.5 * len(columns) + 0.8 * _CHARACTER * len(columns[-1]) + 0.1
+    title, top = _short(title, 80), top + 0.25 * bool(title)
+    width = max(left + 0.5 * len(columns) + 0.8 * _CHARACTER * len(columns[-1]) + 0.1, _CHARACTER * len(title) + 0.2)
     figure, axes = _single(top + 0.16 * len(rows) + 0.1, left, top, 0.1, width, right=width - left - 0.5 * len(columns))
+    figure.text(0.02, 0.98, title, va="top")
     shades = np.array([[cell.shade or 0.0 for cell in row] for row in cells])
     axes.pcolormesh(shades, cmap="RdBu", vmin=-1.8, vmax=1.8)
     axes.set(ylim=(len(rows), 0))

@@ -43,7 +43,7 @@ def markdown_text(text: object) -> str:
 def latex_pages(table: Table) -> Iterator[Table]:
     """The table in pieces that fit a page, so that booktabs is the only package it needs."""
     columns = range(table.labels, len(table.header))
-    step = _COLUMNS_ON_A_PAGE if table.kind in ("slices", "overview") else len(columns)
+    step = _COLUMNS_ON_A_PAGE if table.kind in ("slices", "overview") else min(len(columns), 8)
     rows = _ROWS_ON_A_PAGE // 2 if table.kind == "pairs" else _ROWS_ON_A_PAGE
     for first_column in columns[::step]:
         kept = [*range(table.labels), *range(first_column, min(first_column + step, len(table.header)))]

@@ -12,10 +12,11 @@ MISSING = "–"
 
 
 class Language:
-    def __init__(self, code: str = "en") -> None:
+    def __init__(self, code: str = "en", labelled: bool = False) -> None:
         require_choice("language", code, ("en", "id"))
         self.code = code
         self.texts = read_yaml(TEXT / f"{code}.yaml")
+        self.texts |= self.texts["labelled"] if labelled else {}
         self._separators = str.maketrans({".": self.texts["decimal"], ",": self.texts["thousands"]})
 
     def __call__(self, key: str, /, **fields: object) -> str:

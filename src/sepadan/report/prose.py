@@ -1,12 +1,15 @@
 """The verdict and the methods paragraph."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import pandas as pd
 
 from sepadan.analysis.bootstrap import MOST_ROWS, RESAMPLES
 from sepadan.analysis.comparison import Comparison, Entry
 from sepadan.analysis.findings import Findings
 from sepadan.report.language import TEXT, Language
+from sepadan.result import Result
 
 # The works to cite for a setting.
 _CITED = {
@@ -22,6 +25,7 @@ _CITED = {
     ("encoder", "indobert_base"): ["wilie2020"],
     ("data", "stsb_id"): ["cer2017"],
     ("data", "semrel_id"): ["ousidhoum2024"],
+    ("data", "nusax"): ["winata2023"],
 }
 
 
@@ -72,6 +76,27 @@ def verdict(findings: Findings, say: Language) -> list[str]:
     if found.demonstrations:
         words = say.number(max(entry.facts["corpus_words"] for entry in found.demonstrations), 0)
         sentences.append(say("demonstration", entries=names(found.demonstrations), words=words))
+    return sentences + _cautions(comparison, say)
+
+
+def _cautions(comparison: Comparison, say: Language) -> list[str]:
+    def named(test: Callable[[Result], object]) -> str:
+        return say.listed([entry.label for entry in comparison.entries if any(map(test, entry.results))])
+
+    board, unseen, sentences = comparison.leaderboard, f"{comparison.metric}_unseen", []
+    for label, count in board.get("seen_in_training", pd.Series()).dropna().head(3).items():
+        value = say.number(board.loc[label].get(unseen))
+        sentences.append(
+            say("seen", entry=label, count=say.number(count, 0), metric=say(comparison.metric), value=value)
+        )
+    tests: dict[str, Callable[[Result], object]] = {
+        "collapsed": lambda result: result.facts.get("collapsed"),
+        "ceiling": lambda result: result.facts.get("translator") == "human",
+        "cross_validated": lambda result: result.facts.get("cross_validated"),
+    }
+    sentences += [say(key, entries=entries) for key, test in tests.items() if (entries := named(test))]
+    if new := sorted({label for entry in comparison.entries for label in entry.facts.get("labels_only_in_test", [])}):
+        sentences.append(say("only_in_test", labels=say.listed(new)))
     return sentences
 
 
@@ -130,7 +155,7 @@ def _described(entry: Entry, say: Language) -> str:
             model,
             *(f"{key}={facts[key]}" for key in ("pooling", "layer", "max_length") if facts.get(key)),
         ]
-    details += filter(None, [facts.get("vectors_source")])
+    details += filter(None, [facts.get("vectors_source"), facts.get("translator") and _last_part(facts["translator"])])
     shown = (
         "encoder.tokenizer",
         "encoder.lowercase",
@@ -138,7 +163,11 @@ def _described(entry: Entry, say: Language) -> str:
         "encoder.precision",
         "vectors.dim",
         "vectors.epochs",
+        "post",
         "score",
+        "task",
+        "task.epochs",
+        "task.rate",
     )
     details += [f"{key.rpartition('.')[2]}={params[key]}" for key in shown if key in params]
     if facts.get("fitted_on"):

@@ -11,10 +11,14 @@ from sepadan.analysis.comparison import Comparison, Entry
 from sepadan.analysis.findings import Findings, side_by_side
 from sepadan.analysis.mistakes import worst_pairs
 from sepadan.analysis.slices import MOST_DERIVED
+from sepadan.analysis.steps import single_steps
 from sepadan.report.language import MISSING, Language
 from sepadan.report.table import Cell, Table
 
-_BESIDE_THE_MAIN_METRIC = ("pearson", "spearman_within", "dev_spearman")
+_BESIDE_THE_MAIN_METRIC = {
+    "spearman": ("pearson", "roc_auc", "average_precision", "spearman_within", "spearman_unseen", "dev_spearman"),
+    "f1": ("accuracy", "f1_unseen", "dev_f1"),
+}
 _COSTS = {"sentences_per_second": 0, "latency_ms": 1, "peak_memory_mb": 0, "size_mb": 0, "dimensions": 0}
 _LONGEST_TEXT = 400
 
@@ -51,7 +55,7 @@ def overview(comparisons: Sequence[Comparison], say: Language) -> Table:
 def leaderboard(findings: Findings, say: Language) -> Table:
     comparison, verdict = findings.comparison, findings.verdict
     board = comparison.leaderboard
-    others = [name for name in _BESIDE_THE_MAIN_METRIC if name in board]
+    others = [name for name in _BESIDE_THE_MAIN_METRIC[comparison.metric] if name in board]
     rows = []
     for rank, entry in enumerate(comparison.entries, 1):
         row, best = board.loc[entry.label], entry is verdict.best
@@ -85,6 +89,16 @@ def paired_tests(comparison: Comparison, say: Language) -> Table:
         rows.append([Cell(first.label), Cell(second.label), gap, *p_values])
     header = list(map(say, ("first", "second", "difference", "p", "p_holm")))
     return Table("pairs", say("pairs"), header, rows, say("pairs_note"), labels=2)
+
+
+def steps(comparison: Comparison, say: Language) -> Table:
+    rows = []
+    for before, change, after in single_steps(comparison):
+        test = comparison.test(after, before)
+        gain = number(say, test["difference"], 4, (test["low"], test["high"]), "+", marks="*" * test["significant"])
+        rows.append([Cell(before.label), Cell(change), gain, number(say, after.draws.value)])
+    header = list(map(say, ("step_from", "step", "difference", comparison.metric)))
+    return Table("steps", say("steps"), header, rows, say("pairs_note"), labels=2)
 
 
 def matrix(comparison: Comparison, say: Language) -> Table:
@@ -157,12 +171,22 @@ def errors(entry: Entry, say: Language) -> list[Table]:
         _pairs(say(kind, entry=entry.label), header, pairs, say)
         for kind, pairs in zip(("over", "under"), worst_pairs(entry), strict=True)
     ]
-    return [table for table in (*tables, unknown_words(entry, say)) if table.rows]
+    return [table for table in (*tables, unknown_words(entry, say), word_weights(entry, say)) if table.rows]
 
 
 def unknown_words(entry: Entry, say: Language) -> Table:
     rows = [[sentence(word), number(say, count, 0)] for word, count in entry.facts.get("unknown_words", [])[:15]]
     return Table("errors", say("unknown", entry=entry.label), [say("word"), say("count")], rows)
+
+
+def word_weights(entry: Entry, say: Language) -> Table:
+    texts = [
+        Cell(" · ".join(f"{word} {say.number(weight, 2)}" for word, weight in text))
+        for text in entry.facts.get("word_weights", [])
+    ]
+    rows = [texts[at : at + 2] for at in range(0, len(texts), 2)]
+    header = [say("text_1"), say("text_2")]
+    return Table("errors", say("weights", entry=entry.label), header, rows, say("weights_note"), prose=[0, 1])
 
 
 def disagreements(findings: Findings, say: Language) -> list[Table]:
@@ -189,6 +213,7 @@ def cost(comparison: Comparison, say: Language) -> Table:
                 facts.get("measured_earlier")
             ]
             figures = [number(say, facts.get(name), decimals) for name, decimals in _COSTS.items()]
+            when += f", {say('contended')}" * bool(facts.get("contended"))
             when += f" ({facts['device']})" if facts.get("device") else ""
             rows.append([Cell(entry.label), *figures, Cell(facts.get("licence") or MISSING), Cell(when)])
     return Table(

@@ -5,12 +5,43 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from sepadan.data.dataset import Dataset, item_hashes
+from sepadan.errors import SepadanError
+
 FOLDS = 5
 
 
 def folds(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
     """For each fold, a mask of the rows that it holds out."""
+    if "text" in items:
+        yield from _stratified(items, seed)
+        return
     units = pd.factorize(items["group" if "group" in items else "id"], sort=True)[0]
     fold_of = np.random.default_rng(seed).permutation(units.max() + 1) % FOLDS
     for fold in np.unique(fold_of):
         yield fold_of[units] == fold
+
+
+def _stratified(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
+    """Copies of a text stay together too. Units are dealt out to the folds label by label."""
+    units = pd.factorize(items["group"] if "group" in items else item_hashes(items), sort=True)[0]
+    labels = items["gold"].groupby(units).min().to_numpy(str)
+    order = np.random.default_rng(seed).permutation(len(labels))
+    fold_of = np.empty(len(labels), int)
+    fold_of[order[np.argsort(labels[order], kind="stable")]] = (np.arange(len(labels)) + 1) % FOLDS
+    for fold in np.unique(fold_of):
+        yield fold_of[units] == fold
+
+
+def learning_splits(data: Dataset, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Items to learn from, items to stop on, and where they came from. One spare split is cut in two."""
+    spare = [name for name in ("train", "dev") if data.spare_split(name)]
+    if len(spare) == 2:
+        return data.splits["train"], data.splits["dev"], spare
+    if not spare or len(items := data.splits[spare[0]]) < 2 * FOLDS:
+        raise SepadanError(
+            f"Learning needs at least {2 * FOLDS} items beside the evaluated ones. "
+            "Give a folder with a train or dev file, or data.train_path=FILE."
+        )
+    held = next(folds(items, seed))
+    return items[~held], items[held], [f"{spare[0]} (four fifths to learn, one to stop)"]

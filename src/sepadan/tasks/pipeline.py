@@ -1,95 +1,156 @@
 """An encoder with its post-processing and score: fitted on spare data, then applied to any pairs."""
 
-import dataclasses
+import copy
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sepadan.data.dataset import Dataset, distinct_texts
+from sepadan.data.dataset import Dataset, distinct_texts, item_hashes, text_columns
 from sepadan.encoders import base
-from sepadan.encoders.base import Dense, Vectors
-from sepadan.encoders.cost import Cost, MemoryMeter, latency_ms
-from sepadan.tasks.scores import row_dots
+from sepadan.encoders.base import Dense, Vectors, spaced
+from sepadan.encoders.state import State, nest, pack, part_of, unpack
+from sepadan.encoders.tokens import TEXTS_IN_A_BLOCK, Words, by_word
+from sepadan.errors import SepadanError
+from sepadan.tasks.calibration import spread_sample
+from sepadan.tasks.folds import learning_splits
+from sepadan.tasks.scores import Block
+from sepadan.tasks.tally import Tally
 
 PAIRS_IN_A_BLOCK = 25_000  # bounds the memory that vectors take
-_PAIRS_SCORED_AT_ONCE = 2_000
-
-
-@dataclass
-class Tally:
-    """What encoding the evaluated texts showed and cost."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    unknown_words: Counter[str] = field(default_factory=Counter)
-    unknown_share: list[Dense] = field(default_factory=list)
-    meter: MemoryMeter = field(default_factory=MemoryMeter)
-    seconds: float = 0.0
-    dimensions: int | None = None
-    texts: list[str] = field(default_factory=list)  # those of the first block
+_TEXTS_FOR_POST = 10_000
+_PAIRS_FOR_FUSION = 500
 
 
 @dataclass
 class Pipeline:
     encoder: Any
-    score: Any
+    score: Any = None
     post: Any = None
     corpus: list[str] | None = None
-    fitted_on: str | None = None
+    sources: list[str] = field(default_factory=list)  # what its parts were fitted on
+    _learnt_from: list[pd.DataFrame] = field(default_factory=list)  # items whose gold it saw
+    _texts: list[str] = field(default_factory=list)
 
-    def fit(self, data: Dataset) -> None:
+    def __post_init__(self) -> None:
+        self._uses_words = getattr(self.score, "needs_words", False) and hasattr(self.encoder, "token_vectors")
+        self._post_of_words = copy.copy(self.post) if self._uses_words else None
+
+    @property
+    def fitted_on(self) -> str | None:
+        return " and ".join(dict.fromkeys(self.sources)) or None
+
+    def fit(self, data: Dataset, seed: int = 0) -> None:
         """Sees the corpus, train or dev, and never the evaluated split."""
         split = data.spare_split("train", "dev")
-        learns = base.learns(self.encoder)
-        texts = self.corpus or (distinct_texts(data.splits[split]) if split and learns else [])
-        if learns:
-            self.encoder.fit(texts)
-        self.fitted_on = ("corpus" if self.corpus else split or "nothing") if learns else None
-        if hasattr(self.encoder, "facts"):
-            self.fitted_on = self.encoder.facts().get("fitted_on", self.fitted_on)
+        source = "corpus" if self.corpus else split or "nothing"
+        self.sources, self._learnt_from = [], []
+        if base.learns(self.encoder) or self.post:
+            self._texts = self.corpus or (distinct_texts(data.splits[split]) if split else [])
+        if base.learns(self.encoder):
+            self.encoder.fit(self._texts)
+            self.sources += filter(None, [self._encoder_facts().get("fitted_on", source)])
+        if hasattr(self.encoder, "learn"):
+            if data.kind != "pairs":
+                raise SepadanError("This encoder learns from scored pairs. For labelled texts, use fasttext_sif.")
+            train, dev, sources = learning_splits(data, seed)
+            self.encoder.learn(train, dev)
+            self._learnt_from, self.sources = [train, dev], [s for s in self.sources if s not in data.splits] + sources
+        if self.post:
+            self._fit_post()
+            self.sources += [source] * (source not in " ".join(self.sources).split())
+        if hasattr(self.score, "learn"):
+            self._fit_score(data)
 
     def predict(self, pairs: pd.DataFrame, tally: Tally | None = None) -> Dense:
-        starts = range(0, len(pairs), PAIRS_IN_A_BLOCK)
-        return np.concatenate([self._predict(pairs.iloc[s : s + PAIRS_IN_A_BLOCK], tally) for s in starts])
+        """Of several keys, the best match counts. A blank answer scores 0."""
+        blank = (pairs["text_2"] == "").to_numpy(bool)
+        pairs = pairs.assign(text_2=pairs["text_2"].where(~blank, pairs["text_1"])) if blank.any() else pairs
+        scores = self._in_blocks(pairs, tally)
+        for key in text_columns(pairs)[2:]:
+            if (rows := (pairs[key] != "").to_numpy(bool)).any():
+                scores[rows] = np.maximum(scores[rows], self._in_blocks(pairs[rows].assign(text_1=pairs[key]), None))
+        return np.where(blank, 0.0, scores)
 
-    def describe(self, tally: Tally) -> dict[str, Any]:
-        facts = self.encoder.facts() if hasattr(self.encoder, "facts") else {}
-        counts = tally.counts
-        facts |= {"fitted_on": self.fitted_on, "dimensions": tally.dimensions, "empty_texts": counts["empty"]}
-        if "truncated" in counts:
-            facts["truncated_texts"] = counts["truncated"]
-        if "words" in counts:
-            facts["coverage"] = 1 - counts["unknown"] / max(counts["words"], 1)
-            facts["unknown_words"] = tally.unknown_words.most_common(30)
-        if hasattr(self.encoder, "cost"):
-            cost = self.encoder.cost(tally.texts)
-        else:
-            latency = latency_ms(self.encoder.encode, tally.texts)
-            cost = Cost(counts["texts"] / max(tally.seconds, 1e-9), latency, tally.meter.peak_mb)
-        return facts | (dataclasses.asdict(cost) if cost else {})
+    def _in_blocks(self, pairs: pd.DataFrame, tally: Tally | None) -> Dense:
+        size = TEXTS_IN_A_BLOCK // 2 if self._uses_words else PAIRS_IN_A_BLOCK
+        return np.concatenate([self._predict(pairs.iloc[at : at + size], tally) for at in range(0, len(pairs), size)])
 
-    def _predict(self, pairs: pd.DataFrame, tally: Tally | None) -> Dense:
+    def vectors(self, texts: list[str], tally: Tally | None = None, sides: np.ndarray | None = None) -> Vectors:
+        sides = np.arange(len(texts))[None] if sides is None else sides
+        vectors = tally.encode(self.encoder, texts, sides) if tally else base.encode(self.encoder, texts)
+        return self.post(vectors) if self.post else vectors
+
+    def block(self, pairs: pd.DataFrame, tally: Tally | None = None) -> Block:
         codes, distinct = pd.factorize(pd.concat([pairs["text_1"], pairs["text_2"]]))
         texts, sides = distinct.tolist(), codes.reshape(2, -1)
-        vectors = self._encode_and_count(texts, sides, tally) if tally else base.encode(self.encoder, texts)
-        steps = np.array_split(sides, len(pairs) // _PAIRS_SCORED_AT_ONCE + 1, axis=1)
-        return np.concatenate([self.score(vectors[first], vectors[second]) for first, second in steps])
+        # Words first: the pass that gives token vectors leaves the sentence vectors in the cache.
+        words = self._words(texts) if self._uses_words else None
+        if words and self._post_of_words:
+            words = [Words(text.words, self._post_of_words(text.vectors)) for text in words]
+        return Block(texts, sides, self.vectors(texts, tally, sides), words)
 
-    def _encode_and_count(self, texts: list[str], sides: np.ndarray, tally: Tally) -> Vectors:
-        with tally.meter.watch():
-            started = time.perf_counter()
-            vectors = base.encode(self.encoder, texts)
-            tally.seconds += time.perf_counter() - started
-        tally.texts = tally.texts or texts
-        tally.dimensions = vectors.shape[1] if isinstance(vectors, np.ndarray) else None
-        found = self.encoder.examine(texts) if hasattr(self.encoder, "examine") else {}
-        tally.unknown_words.update(found.pop("unknown_words", {}))
-        tally.counts.update({name: int(values.sum()) for name, values in found.items()})
-        tally.counts.update(texts=len(texts), empty=int((row_dots(vectors, vectors) == 0).sum()))
-        if "words" in found:
-            words = np.maximum(found["words"][sides].sum(axis=0), 1)
-            tally.unknown_share.append(found["unknown"][sides].sum(axis=0) / words)
-        return vectors
+    def seen(self, items: pd.DataFrame) -> np.ndarray:
+        """Which items the model was trained on, here or before."""
+        known = [item_hashes(frame) for frame in self._learnt_from]
+        known += [self.encoder.trained_on()] if hasattr(self.encoder, "trained_on") else []
+        return (
+            np.isin(item_hashes(items), np.concatenate(known)) if sum(map(len, known)) else np.zeros(len(items), bool)
+        )
+
+    def describe(self, tally: Tally) -> dict[str, Any]:
+        facts = self._encoder_facts() | {"fitted_on": self.fitted_on} | tally.facts(self.encoder)
+        return facts | ({"fusion_weights": self.score.weights} if hasattr(self.score, "weights") else {})
+
+    def state(self) -> State:
+        refitted = base.learns(self.encoder) and not hasattr(self.encoder, "state")
+        return nest(**self._parts()) | ({"texts": pack(self._texts)} if refitted else {})
+
+    def restore(self, state: State) -> None:
+        if "texts" in state:
+            self.encoder.fit(unpack(state["texts"]))
+        for name, part in self._parts().items():
+            if hasattr(part, "restore"):
+                part.restore(part_of(state, name))
+
+    def _parts(self) -> dict[str, Any]:
+        return {"encoder": self.encoder, "post": self.post, "post_of_words": self._post_of_words, "score": self.score}
+
+    def _encoder_facts(self) -> dict[str, Any]:
+        return dict(self.encoder.facts()) if hasattr(self.encoder, "facts") else {}
+
+    def _words(self, texts: list[str]) -> list[Words]:
+        return list(map(by_word, self.encoder.token_vectors(texts)))
+
+    def _fit_post(self) -> None:
+        if len(self._texts) < 2:
+            raise SepadanError(
+                "post needs texts to fit on, and never uses the evaluated ones. "
+                "Give corpus=FILE, or data with a train or dev split."
+            )
+        if self._post_of_words:
+            words = self._words(spaced(self._texts, TEXTS_IN_A_BLOCK))
+            self._post_of_words.fit(np.vstack([text.vectors for text in words]))
+        vectors = base.encode(self.encoder, spaced(self._texts, _TEXTS_FOR_POST))
+        if not isinstance(vectors, np.ndarray):
+            raise SepadanError("post works on dense vectors, and this encoder's are sparse. Leave post out.")
+        self.post.fit(vectors)
+
+    def _fit_score(self, data: Dataset) -> None:
+        """On dev if there is one, as an encoder that learnt from train looks too good there."""
+        if split := data.spare_split("dev", "train"):
+            pairs = spread_sample(data.splits[split], _PAIRS_FOR_FUSION)
+            self.score.learn(self.block(pairs), pairs["gold"].to_numpy())
+            self._learnt_from.append(pairs)
+        if split not in " ".join(self.sources).split():
+            self.sources.append(split or "nothing (fixed fusion weights)")
+
+    def _predict(self, pairs: pd.DataFrame, tally: Tally | None) -> Dense:
+        block = self.block(pairs, tally)
+        started = time.perf_counter()
+        scores = self.score(block)
+        if tally and getattr(self.score, "needs_words", False):
+            tally.matching_seconds += time.perf_counter() - started
+        return np.asarray(scores)

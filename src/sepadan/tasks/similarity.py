@@ -1,27 +1,20 @@
 """Semantic similarity: one score for each pair."""
 
 import contextlib
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sepadan.data.dataset import Dataset
+from sepadan.data.dataset import Dataset, text_columns
 from sepadan.errors import MissingTexts, SepadanError, require_whole
 from sepadan.tasks.calibration import spread_sample, with_estimates
 from sepadan.tasks.folds import folds
-from sepadan.tasks.pipeline import Pipeline, Tally
+from sepadan.tasks.outcome import Outcome
+from sepadan.tasks.pipeline import Pipeline
+from sepadan.tasks.tally import Tally
 
 _FEWEST_FOR_CALIBRATION = 10
-
-
-@dataclass
-class Outcome:
-    predictions: pd.DataFrame
-    facts: dict[str, Any]
-    held_out: pd.DataFrame | None = None  # the scored pairs on which `estimate` was calibrated
-    dev: pd.DataFrame | None = None  # for select=dev
 
 
 class Similarity:
@@ -32,7 +25,7 @@ class Similarity:
     def run(self, pipeline: Pipeline, data: Dataset, seed: int = 0, select: str | None = None) -> Outcome:
         if select and data.spare_split("dev") is None:
             raise SepadanError("select=dev needs a dev split beside the evaluated one. Add one, or leave select out.")
-        pipeline.fit(data)
+        pipeline.fit(data, seed)
         tally = Tally()
         predictions = data.pairs.assign(predicted=pipeline.predict(data.pairs, tally))
         if predictions["predicted"].nunique() == 1:
@@ -42,16 +35,22 @@ class Similarity:
             )
         if tally.unknown_share:
             predictions["unknown_share"] = np.concatenate(tally.unknown_share)
+        if (seen := pipeline.seen(predictions)).any():
+            predictions["seen"] = seen
         facts = pipeline.describe(tally)
+        if getattr(pipeline.encoder, "shows_weights", False):
+            shown = spread_sample(data.pairs, 3)[["text_1", "text_2"]].to_numpy().ravel()
+            facts["word_weights"] = [pipeline.encoder.word_weights(text)[:60] for text in shown]
         split, held_out = self._held_out(pipeline, data)
         facts["calibrated_on"] = split or "folds"
         dev = _score_dev(pipeline, data, seed) if select else None
-        return Outcome(with_estimates(predictions, held_out), facts, held_out, dev)
+        return Outcome(with_estimates(predictions, held_out), facts, held_out, dev, pipeline.state())
 
     def _held_out(self, pipeline: Pipeline, data: Dataset) -> tuple[str | None, pd.DataFrame | None]:
         split = data.spare_split("dev", "train")
         if split and len(data.splits[split]) >= _FEWEST_FOR_CALIBRATION:
-            pairs = spread_sample(data.splits[split], self.calibration_pairs)[["id", "text_1", "text_2", "gold"]]
+            pairs = spread_sample(data.splits[split], self.calibration_pairs)
+            pairs = pairs[["id", *text_columns(pairs), "gold"]]
             with contextlib.suppress(MissingTexts):
                 return split, pairs.assign(predicted=pipeline.predict(pairs)).reset_index(drop=True)
         return None, None
@@ -64,7 +63,7 @@ def _score_dev(pipeline: Pipeline, data: Dataset, seed: int) -> pd.DataFrame:
         return dev.assign(predicted=pipeline.predict(dev))
     scores = np.empty(len(dev))
     for rows in folds(dev, seed):
-        pipeline.fit(replace(data, splits=data.splits | {"dev": dev[~rows]}))
+        pipeline.fit(replace(data, splits=data.splits | {"dev": dev[~rows]}), seed)
         scores[rows] = pipeline.predict(dev[rows])
-    pipeline.fit(data)
+    pipeline.fit(data, seed)
     return dev.assign(predicted=scores)

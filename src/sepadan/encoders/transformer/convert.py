@@ -13,12 +13,12 @@ import torch
 from safetensors.torch import save_file
 
 from sepadan.encoders.transformer import reference
-from sepadan.encoders.transformer.model import POOLINGS, Readout
+from sepadan.encoders.transformer.model import PLAIN_BERTS, POOLINGS, Readout, position_padding
 from sepadan.encoders.transformer.native import Native
+from sepadan.encoders.transformer.static import Static
 from sepadan.errors import SepadanError
 from sepadan.progress import say
 
-_NATIVE_CLASSES = ("BertModel", "RobertaModel", "XLMRobertaModel", "CamembertModel")
 _PROBES = [
     "Ya.",
     "  Anak-anak BERMAIN di kafé,\tjam 07.30! 😀 ",
@@ -34,9 +34,15 @@ def convert(source: Path, folder: Path, trust_remote_code: bool) -> None:
     if _is_plain_bert(model, about):
         _export(model, folder)
         about["native"] = _agrees(model, folder, about)
-        if not about["native"]:
-            for file in folder.iterdir():
-                file.unlink()
+    elif [type(module).__name__ for module in model] in (["StaticEmbedding"], ["StaticEmbedding", "Normalize"]):
+        np.save(folder / "table.npy", model[0].embedding.weight.detach().numpy())
+        model[0].tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        (folder / "native.json").write_text(json.dumps({"normalize": len(model) == 2}))
+        ours, expected = Static(folder, about["prompt"]).encode(_PROBES), model.encode(_PROBES)
+        about["native"] = ours.shape == expected.shape and bool(np.allclose(ours, expected, rtol=0, atol=_TOLERANCE))
+    if not about["native"]:
+        for file in folder.iterdir():
+            file.unlink()
     (folder / "model.json").write_text(json.dumps(about))
 
 
@@ -59,7 +65,7 @@ def _describe(model: Any, source: Path) -> dict[str, Any]:
             raise SepadanError(f"{source} has no vocabulary. Save the tokenizer into the same folder as the model.")
         config = transformer.auto_model.config
         longest = max(getattr(config, "max_position_embeddings", 0), 0) or None
-        if longest and (padding := _position_padding(transformer.auto_model)) is not None:
+        if longest and (padding := position_padding(transformer.auto_model)) is not None:
             longest -= padding + 1
         limits = [limit for limit in (model.max_seq_length, longest) if limit and limit < 10**7]
         about |= {
@@ -71,10 +77,6 @@ def _describe(model: Any, source: Path) -> dict[str, Any]:
     return about
 
 
-def _position_padding(network: Any) -> int | None:
-    return getattr(getattr(network, "embeddings", None), "padding_idx", None)
-
-
 def _is_plain_bert(model: Any, about: dict[str, Any]) -> bool:
     if about["pooling"] == "own" or [type(module).__name__ for module in model][2:] not in (
         [],
@@ -83,7 +85,7 @@ def _is_plain_bert(model: Any, about: dict[str, Any]) -> bool:
         return False
     network = model[0].auto_model
     return (
-        type(network).__name__ in _NATIVE_CLASSES
+        type(network).__name__ in PLAIN_BERTS
         and type(network).__module__.startswith("transformers.")
         and network.config.hidden_act == "gelu"
         and not network.config.is_decoder
@@ -115,7 +117,7 @@ def _export(model: Any, folder: Path) -> None:
         "depth": network.config.num_hidden_layers,
         "heads": network.config.num_attention_heads,
         "epsilon": network.config.layer_norm_eps,
-        "position_padding": _position_padding(network),
+        "position_padding": position_padding(network),
         "truncation_side": model.tokenizer.truncation_side,
         "normalize": len(model) == 3,
     }

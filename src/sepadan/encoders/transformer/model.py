@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 
 from sepadan.cache import cached_folder, digest, folder_digest
 from sepadan.encoders.transformer.snapshot import model_folder
+from sepadan.errors import SepadanError
 
 VERSION = 1
 POOLINGS = ("mean", "cls", "max", "first_last")
+TOKENS = "tokens"  # in place of a pooling: every token's span in the text, then its vector
+PLAIN_BERTS = ("BertModel", "RobertaModel", "XLMRobertaModel", "CamembertModel")
+TRAINING_RECORD = "sepadan.json"
 PRECISIONS = ("float32", "int8", "float16", "bfloat16")
 
 
@@ -67,6 +71,19 @@ def open_model(path: str, revision: str | None, trust_remote_code: bool) -> Mode
     converted = cached_folder("models", digest(VERSION, fingerprint, libraries, trust_remote_code), convert)
     about = json.loads((converted / "model.json").read_text())
     return Model(source, converted, fingerprint, commit, trust_remote_code, **about)
+
+
+def position_padding(network: Any) -> int | None:
+    """RoBERTa counts positions on from its padding index."""
+    return getattr(getattr(network, "embeddings", None), "padding_idx", None)
+
+
+def training_record(folder: Path) -> dict[str, Any]:
+    """What `sepadan train` noted in a model's folder; empty for any other model."""
+    record = json.loads(file.read_text("utf-8")) if (file := folder / TRAINING_RECORD).exists() else {}
+    if record.get("format", 1) > 1:
+        raise SepadanError(f"{folder} was written by a newer Sepadan (format {record['format']}). Upgrade.")
+    return dict(record)
 
 
 def release_model() -> None:

@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from sepadan.encoders.transformer.linear import Layer, linear
-from sepadan.encoders.transformer.model import Readout
+from sepadan.encoders.transformer.model import TOKENS, Readout
 
 Runs = list[tuple[int, int]]  # how many texts, and of what length
 
@@ -68,6 +68,9 @@ class Native:
         encodings = self.tokenizer.encode_batch_fast([self.prompt + text for text in texts])
         return [encoding.ids for encoding in encodings], [bool(encoding.overflowing) for encoding in encodings]
 
+    def spans(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        return [encoding.offsets for encoding in self.tokenizer.encode_batch([self.prompt + text for text in texts])]
+
     def forward(
         self, texts: Sequence[str], tokens: Sequence[list[int]], readouts: Sequence[Readout]
     ) -> Iterator[torch.Tensor]:
@@ -82,6 +85,9 @@ class Native:
                 x = norm_2(narrow(widen(x)).add_(x))
                 done += 1
                 first = x if done == 1 else first
+            if readout.pooling == TOKENS:
+                yield x
+                continue
             states = ((first + x) / 2 if readout.pooling == "first_last" else x).float()
             vectors = torch.cat([_pool(run, readout.pooling) for run in _by_run(states, runs)])
             yield functional.normalize(vectors) if self.config["normalize"] else vectors

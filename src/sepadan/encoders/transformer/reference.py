@@ -1,5 +1,6 @@
 """The back end for every other model: sentence-transformers itself."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,24 +8,31 @@ from typing import Any
 import torch
 
 from sepadan.encoders.transformer.linear import linear
-from sepadan.encoders.transformer.model import Readout, Setup
+from sepadan.encoders.transformer.model import TOKENS, Readout, Setup
 from sepadan.errors import SepadanError, brief
 
 
-def load(source: Path, device: str = "cpu", trust_remote_code: bool = False) -> Any:
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Or every raw model reports its unused head."""
     import transformers
-    from sentence_transformers import SentenceTransformer
 
     transformers.logging.disable_progress_bar()
     verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # or every raw model reports its unused head
+    transformers.logging.set_verbosity_error()
     try:
-        model = SentenceTransformer(
-            str(source),
-            device=device,
-            trust_remote_code=trust_remote_code,
-            local_files_only=not trust_remote_code,
-        )
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def load(source: Path, device: str = "cpu", trust_remote_code: bool = False) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    options = {"trust_remote_code": trust_remote_code, "local_files_only": not trust_remote_code}
+    try:
+        with quietly():
+            return SentenceTransformer(str(source), device=device, **options).float().eval()
     except Exception as error:
         if "trust_remote_code" in str(error):
             raise SepadanError(
@@ -33,9 +41,11 @@ def load(source: Path, device: str = "cpu", trust_remote_code: bool = False) -> 
         raise SepadanError(
             f"Cannot load the model in {source} ({brief(error)}). Download or save it again, with its tokenizer."
         ) from None
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    return model.float().eval()
+
+
+def save(model: Any, folder: Path) -> None:
+    with quietly():
+        model.save(str(folder), create_model_card=False)
 
 
 def layers_and_pooling(model: Any) -> tuple[Any, Any] | None:
@@ -70,6 +80,13 @@ class Reference:
         limit = self.max_length or max(map(len, ids))
         return [row[:limit] for row in ids], [len(row) > limit for row in ids]
 
+    def spans(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        if not getattr(self.model.tokenizer, "is_fast", False):
+            raise SepadanError("This model's tokenizer cannot place its tokens in the text. Use score=cosine.")
+        limit = {"truncation": bool(self.max_length), "max_length": self.max_length}
+        found = self.model.tokenizer([self.prompt + text for text in texts], return_offsets_mapping=True, **limit)
+        return list(found["offset_mapping"])
+
     def forward(
         self, texts: Sequence[str], tokens: Sequence[list[int]], readouts: Sequence[Readout]
     ) -> Iterator[torch.Tensor]:
@@ -83,6 +100,9 @@ class Reference:
         # The last hidden state may lack a final normalisation that the model's output has.
         layers = [*features["all_layer_embeddings"][:-1], features["token_embeddings"]]
         for layer, name in readouts:
+            if name == TOKENS:
+                yield layers[layer][features["attention_mask"].bool()]
+                continue
             states = (layers[1] + layers[layer]) / 2 if name == "first_last" else layers[layer]
             pooling = own_pooling
             if name != self.own.pooling:

@@ -7,12 +7,13 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 
 from sepadan.encoders.cost import MemoryMeter, typical_texts
-from sepadan.encoders.transformer.model import LOADED, Readout, Setup, release_model
+from sepadan.encoders.transformer.model import LOADED, TOKENS, Readout, Setup, release_model
 from sepadan.encoders.transformer.native import Native
 from sepadan.encoders.transformer.reference import Reference
 from sepadan.errors import SepadanError
@@ -27,7 +28,7 @@ class Batch:
     texts: list[str]
     tokens: list[int]
     truncated: list[bool]
-    vectors: list[np.ndarray]  # for each readout
+    vectors: list[Any]  # for each readout, a flat vector for each text
     seconds: list[float]  # that each readout would have taken alone
 
 
@@ -90,8 +91,9 @@ class Runner:
             if len(rows) == 1 or sum(batch.tokens) <= self.budget:
                 started = time.perf_counter()
                 with self._halving_the_budget_when_out_of_memory(batch), torch.inference_mode():
-                    for vectors in self.backend.forward(batch.texts, ids, readouts):
-                        batch.vectors.append(vectors.float().cpu().numpy())
+                    for readout, output in zip(readouts, self.backend.forward(batch.texts, ids, readouts), strict=True):
+                        vectors = output.float().cpu().numpy()
+                        batch.vectors.append(self._by_text(batch, vectors) if readout.pooling == TOKENS else vectors)
                         batch.seconds.append((time.perf_counter() - started) / streams + tokenizing * len(rows))
                     return [batch]
             return forward(rows[: len(rows) // 2]) + forward(rows[len(rows) // 2 :])
@@ -105,6 +107,11 @@ class Runner:
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(cores)
+
+    def _by_text(self, batch: Batch, states: np.ndarray) -> list[np.ndarray]:
+        spans = (np.concatenate(self.backend.spans(batch.texts)) - len(self.backend.prompt)).clip(0)
+        rows = np.hstack([spans, states], dtype=np.float32)
+        return [own.ravel() for own in np.split(rows, np.cumsum(batch.tokens)[:-1])]
 
     def _plan(self, tokens: list[list[int]]) -> list[list[int]]:
         """The rows of each batch, longest first."""

@@ -31,7 +31,7 @@ def download(url: str) -> Path:
                 if _size(part) == had or attempt == _ATTEMPTS:
                     cause = error if isinstance(error, requests.HTTPError) else type(error).__name__
                     kept = f"; {_size(part) / 1e6:.1f} MB are kept for the next try" if _size(part) else ""
-                    raise Unreachable("vectors", url, f"{cause}{kept}") from None
+                    raise Unreachable("vectors.path", url, f"{cause}{kept}") from None
     return target
 
 

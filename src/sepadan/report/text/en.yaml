@@ -51,6 +51,7 @@ unknown: "{entry}: commonest unknown words"
 cost: Cost
 cost_note: Each job's own figures, on the machine that ran it. Memory is what loading the model and encoding added to the process.
 measured_earlier: earlier
+contended: while other jobs ran
 measured_now: in this run
 methods: Methods
 
@@ -102,3 +103,59 @@ units_groups: "the {groups} whole groups, widened by Student's t"
 methods_subsampled: "Resamples were drawn from subsamples of about {count} pairs and scaled to the full size."
 methods_software: "Software: {versions}."
 command: Command
+
+seen: "{entry} saw {count} of the evaluated items in training; without them, its {metric} is {value}."
+collapsed: "{entries}: collapsed, giving every text the same class."
+ceiling: "{entries}: read human translations of the test texts, which is a ceiling for machine translation."
+cross_validated: "{entries}: there is no train split, so the results come from stratified five-fold cross-validation."
+only_in_test: "Labels that training never showed, and that count as errors: {labels}."
+floor_majority: the majority class
+steps: What each setting adds
+step_from: From
+step: Setting
+weights: "{entry}: word weights in a few pairs"
+weights_note: For any other pair, use sepadan score with run=ID and explain=true.
+metrics: Accuracy, precision, recall and F1
+metrics_note: Yes or no, at a threshold chosen off the evaluated pairs. Macro means count both classes equally.
+classes: Results by class
+classes_note: With several seeds, the newest run. Intervals come from 2,000 resamples.
+confusion: "{entry}: confusion matrix"
+confusion_note: Rows are the gold, and columns the predictions.
+confusion_cut: "Only the {count} largest classes are shown."
+confident: "{entry}: most confident mistakes"
+languages: "{entry}: training language by test language"
+languages_note: Macro F1. Rows are the training data, and columns the test language.
+trained_on: Trained on
+spearman_unseen: Without seen pairs
+f1_unseen: Without seen texts
+dev_f1: F1 on dev
+roc_auc: ROC AUC
+average_precision: Average precision
+accuracy: Accuracy
+precision: Macro precision
+recall: Macro recall
+f1: Macro F1
+precision_weighted: Weighted precision
+recall_weighted: Weighted recall
+f1_weighted: Weighted F1
+class: Class
+class_precision: Precision
+class_recall: Recall
+class_f1: F1
+text: Text
+predicted: Predicted
+confidence: Confidence
+
+# For labelled texts, these replace the texts above.
+labelled:
+  heading: "{name}: {n} {split} texts"
+  needed: "About {pairs} texts would settle it against {rival}."
+  never: "The gap to {rival} is too small for any practical number of texts to settle."
+  optimistic: "The best figure is optimistic, since it was picked on the evaluated texts; with a dev split, select=dev avoids that."
+  metrics_note: Macro means count every class equally, and weighted ones by its size.
+  slices_note: "Small slices (grey, or marked ‡) are not ranked. Rules derive the categories marked °."
+  slices_sampled: "Those come from a sample of {count} texts."
+  methods_data: "We evaluated on the {n} texts in the {split} split of {name} ({source}; content fingerprint {fingerprint}). Rows left out as unusable: {left_out}. Duplicate texts: {duplicates}, {fate}."
+  methods_statistics: "We report macro F1, precision, recall and accuracy, with 95% percentile intervals from {resamples} bootstrap resamples of {units} (Efron 1979); undefined resamples ({dropped} at most) were dropped. Classifiers were compared on the same resamples, with two-sided p-values from the bootstrap standard error and Holm's (1979) correction over all pairs of classifiers."
+  units_rows: the texts
+  methods_subsampled: "Resamples were drawn from subsamples of about {count} texts and scaled to the full size."

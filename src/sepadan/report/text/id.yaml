@@ -51,6 +51,7 @@ unknown: "{entry}: kata tak dikenal yang paling sering"
 cost: Biaya
 cost_note: Angka tiap pekerjaan sendiri, pada mesin yang menjalankannya. Memori adalah tambahan pada proses akibat memuat model dan mengodekan teks.
 measured_earlier: sebelumnya
+contended: bersamaan dengan pekerjaan lain
 measured_now: pada eksekusi ini
 methods: Metode
 
@@ -106,6 +107,8 @@ derived:
   imperative: perintah
   question: tanya
   negation: negasi
+  absent: tidak ada
+  present: ada
   alike: sama
   differs: berbeda
   numbers: bilangan
@@ -127,3 +130,59 @@ units_groups: "{groups} kelompok utuh, diperlebar menurut t Student"
 methods_subsampled: "Sampel ulang diambil dari subsampel berukuran sekitar {count} pasangan, lalu diskalakan ke ukuran penuh."
 methods_software: "Perangkat lunak: {versions}."
 command: Perintah
+
+seen: "{entry} pernah melihat {count} butir yang dievaluasi saat pelatihan; tanpa butir itu, {metric}-nya {value}."
+collapsed: "{entries}: kolaps, yaitu memberi kelas yang sama pada semua teks."
+ceiling: "{entries}: membaca terjemahan manusia atas teks uji, yang merupakan batas atas bagi terjemahan mesin."
+cross_validated: "{entries}: tidak ada bagian train, sehingga hasilnya berasal dari validasi silang berstrata lima lipatan."
+only_in_test: "Label yang tidak pernah muncul saat pelatihan, dan dihitung sebagai kesalahan: {labels}."
+floor_majority: kelas mayoritas
+steps: Sumbangan tiap pengaturan
+step_from: Dari
+step: Pengaturan
+weights: "{entry}: bobot kata pada beberapa pasangan"
+weights_note: Untuk pasangan lain, gunakan sepadan score dengan run=ID dan explain=true.
+metrics: Akurasi, presisi, recall, dan F1
+metrics_note: Ya atau tidak, dengan ambang yang dipilih di luar pasangan yang dievaluasi. Rata-rata makro membobot kedua kelas sama besar.
+classes: Hasil per kelas
+classes_note: Jika ada beberapa seed, yang ditampilkan adalah eksekusi terbaru. Selang berasal dari 2.000 sampel ulang.
+confusion: "{entry}: matriks konfusi"
+confusion_note: Baris adalah label acuan, dan kolom adalah prediksi.
+confusion_cut: "Hanya {count} kelas terbesar yang ditampilkan."
+confident: "{entry}: kesalahan dengan keyakinan tertinggi"
+languages: "{entry}: bahasa latih terhadap bahasa uji"
+languages_note: F1 makro. Baris adalah data latih, dan kolom adalah bahasa uji.
+trained_on: Dilatih pada
+spearman_unseen: Tanpa pasangan yang pernah dilihat
+f1_unseen: Tanpa teks yang pernah dilihat
+dev_f1: F1 pada dev
+roc_auc: ROC AUC
+average_precision: Presisi rata-rata
+accuracy: Akurasi
+precision: Presisi makro
+recall: Recall makro
+f1: F1 makro
+precision_weighted: Presisi berbobot
+recall_weighted: Recall berbobot
+f1_weighted: F1 berbobot
+class: Kelas
+class_precision: Presisi
+class_recall: Recall
+class_f1: F1
+text: Teks
+predicted: Prediksi
+confidence: Keyakinan
+
+labelled:
+  heading: "{name}: {n} teks {split}"
+  needed: "Diperlukan sekitar {pairs} teks untuk membedakannya dari {rival}."
+  never: "Selisihnya dengan {rival} terlalu kecil untuk dipastikan dengan jumlah teks yang wajar."
+  optimistic: "Angka terbaik ini optimistis karena dipilih pada teks yang dievaluasi; jika ada bagian dev, select=dev menghindari hal itu."
+  metrics_note: Rata-rata makro membobot semua kelas sama besar, sedangkan rata-rata berbobot mengikuti ukuran kelas.
+  slices_note: "Kelompok kecil (abu-abu atau bertanda ‡) tidak diperingkat. Kategori bertanda ° diturunkan dengan aturan."
+  slices_sampled: "Kategori turunan dihitung dari sampel {count} teks."
+  gold: Label acuan
+  methods_data: "Evaluasi dilakukan pada {n} teks di bagian {split} dari {name} ({source}; sidik isi {fingerprint}). Baris yang tidak dapat dipakai dan dikeluarkan: {left_out}. Teks duplikat: {duplicates}, {fate}."
+  methods_statistics: "Kami melaporkan F1, presisi, dan recall makro serta akurasi, dengan selang persentil 95% dari {resamples} sampel ulang bootstrap atas {units} (Efron 1979); sampel ulang yang tak terdefinisi (paling banyak {dropped}) dibuang. Pengklasifikasi dibandingkan pada sampel ulang yang sama, dengan nilai p dua sisi dari galat baku bootstrap dan koreksi Holm (1979) atas semua pasangan pengklasifikasi."
+  units_rows: teks
+  methods_subsampled: "Sampel ulang diambil dari subsampel berukuran sekitar {count} teks, lalu diskalakan ke ukuran penuh."

@@ -1,0 +1,34 @@
+"""What single settings add, and how training in one language carries over to another."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from sepadan.analysis.comparison import Comparison, Entry
+
+
+def single_steps(comparison: Comparison) -> Iterator[tuple[Entry, str, Entry]]:
+    """Each two entries of which the second has one more setting changed, and that setting.
+
+    An encoder such as `fasttext_sif` counts as a setting of `fasttext`.
+    """
+    entries = {frozenset(entry.facts["changes"].items()): entry for entry in comparison.entries}
+    for changes, entry in reversed(entries.items()):
+        for key, value in sorted(changes):
+            plainer = {("encoder", value.rpartition("_")[0])} if key == "encoder" and "fasttext" in value else set()
+            if before := entries.get(changes - {(key, value)} | plainer):
+                shown = next((word for word in entry.label.split() if word not in before.label.split()), value)
+                yield before, shown if key.endswith(("path", "corpus", "slang")) else f"{key}={value}", entry
+
+
+def language_maps(comparisons: Sequence[Comparison]) -> dict[str, pd.DataFrame]:
+    """For each variant that met several languages, its main metric by training data (rows) and test language."""
+    cells: dict[str, dict[tuple[str, str], float]] = {}
+    for comparison in comparisons:
+        for entry in comparison.entries:
+            if language := entry.facts.get("language"):
+                words = (
+                    word for word in entry.label.split() if not word.startswith(("train_path=", "train_language="))
+                )
+                cells.setdefault(" ".join(words), {})[entry.facts["training_name"], language] = entry.draws.value
+    return {label: pd.Series(values).unstack() for label, values in cells.items() if len(values) > 1}

@@ -1,0 +1,1 @@
+"""Building a new data set: audit, mine pairs, hand out sheets, merge them."""

@@ -1,0 +1,146 @@
+"""From tables to a data set: the evaluated split, and training data that holds none of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from sepadan.data.columns import Wanted
+from sepadan.data.dataset import Dataset, text_columns
+from sepadan.data.items import read_items
+from sepadan.data.languages import language_code
+from sepadan.data.table import Table
+from sepadan.errors import SepadanError, require_choice, require_flag, unknown
+
+SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(("dev", "valid", "validation", "val"), "dev")
+Tables = dict[str, Table]
+Frames = dict[str, pd.DataFrame]
+
+
+@dataclass
+class Origin:
+    read: Callable[[str | None], Tables]  # the splits in a language, or in its only one
+    language: str | None = None
+    beside: list[str] = field(default_factory=list)  # languages in which the same texts may stand
+    is_file: bool = False
+
+
+def assemble(
+    origin: Origin,
+    training: Origin | None,
+    *,
+    name: str,
+    split: str,
+    drop_duplicates: bool,
+    blank_answers: str = "skip",
+    language: Any = None,
+    train_language: Any = None,
+    evaluated: bool = True,
+    **columns: Any,
+) -> Dataset:
+    """Data that is not `evaluated`, but learnt from or audited, need have no test split."""
+    require_flag("data.drop_duplicates", drop_duplicates)
+    require_choice("data.blank_answers", blank_answers, ("skip", "zero"))
+    language = language_code("data.language", language) if language else origin.language
+    name += f" {language}" * bool(language and language != origin.language)
+    tables, split, wanted = origin.read(language), SPLIT_NAMES.get(split, split), Wanted(**columns)
+    if evaluated and split not in tables:
+        raise unknown("data.split", split, tables)
+    shown = split if split in tables else next(iter(tables))
+    read = {
+        key: read_items(table, wanted, drop_duplicates, blank_answers == "zero" and key == split)
+        for key, table in tables.items()
+    }
+    frames = {key: items.frame for key, items in read.items() if len(items.frame) or key == shown}
+    data = Dataset(
+        name, frames, split, read[shown].counts, language=language, train_languages=[language] * bool(language)
+    )
+    data.notes = [f"{name}: {len(frames[shown]):,} {shown} rows; {read[shown].columns_taken}.", *read[shown].notes]
+    data.notes += [
+        f"{name}: left out {items.counts['left_out']:,} unusable rows of {key}."
+        for key, items in read.items()
+        if key != shown and items.counts["left_out"]
+    ]
+
+    def others(source: Origin, code: str | None) -> Frames:
+        def layout(table: Table) -> object:
+            return table.header or table.cells.iloc[:1].to_numpy().tolist()
+
+        found = source.read(code)  # its headers may differ from the evaluated data's
+        asked = {key: wanted if layout(table) == layout(tables[shown]) else Wanted() for key, table in found.items()}
+        return {key: read_items(table, asked[key], drop_duplicates).frame for key, table in found.items()}
+
+    codes = train_language if isinstance(train_language, list | tuple) else [train_language] * bool(train_language)
+    codes = list(dict.fromkeys(language_code("data.train_language", code) for code in codes))
+    if evaluated:
+        _check_scorable(tables[split].source, data)
+    if data.kind == "texts" and evaluated and _ids_are_global(frames):
+        for code in dict.fromkeys([*origin.beside, *codes * (training is None)]):
+            parallel = others(origin, code).values() if code != language else []
+            if parallel and len(same := _translations(pd.concat(parallel), data.pairs)) == len(data.pairs):
+                data.translations[code] = same.set_index("id")["text"].loc[data.pairs["id"]].tolist()
+    if training or codes not in ([], [language]):
+        source = training or origin
+        if training is None and not origin.is_file and (origin.language or origin.beside):
+            for code in codes:
+                require_choice("data.train_language", code, origin.beside)
+        parts = [others(source, code) for code in codes or [None]]
+        _replace_training(data, parts, is_single=list(parts[0]) == ["test"] and training is not None)
+        data.train_languages = codes or [source.language] * bool(source.language)
+    if len({"text" in frame for frame in data.splits.values()}) > 1:
+        raise SepadanError(f"{name} mixes pairs with labelled texts. Give every split the same columns.")
+    return data
+
+
+def _replace_training(data: Dataset, parts: list[Frames], is_single: bool) -> None:
+    """Labelled texts take their dev split from there too, or labels in the test language would steer training."""
+    if is_single:
+        parts = [{"train": part["test"]} for part in parts]
+    if any("train" not in part for part in parts):
+        raise SepadanError("The training data has no train file. Add one, or give data.train_path one file.")
+    evaluated, aligned = data.splits.get(data.split), data.kind == "texts" and _ids_are_global(data.splits)
+    for name in ("train", "dev") if data.kind == "texts" else ("train",):
+        if name == data.split:
+            continue
+        data.splits.pop(name, None)
+        found = [part[name] for part in parts if name in part]
+        if evaluated is not None and aligned:
+            kept = [frame.drop(_translations(frame, evaluated).index) for frame in found]
+            if dropped := sum(map(len, found)) - sum(map(len, kept)):
+                data.notes.append(f"Left {dropped:,} translations of evaluated texts out of {name}.")
+            found = [frame for frame in kept if len(frame)]
+        if found:
+            data.splits[name] = pd.concat(found, ignore_index=True)
+    train = data.splits.get("train")
+    if train is None or (
+        evaluated is not None and train.filter(text_columns(train)).equals(evaluated.filter(text_columns(evaluated)))
+    ):
+        raise SepadanError("The training data holds the evaluated items themselves. Point data.train_path at others.")
+
+
+def _ids_are_global(frames: Frames) -> bool:
+    return not any(pd.api.types.is_integer_dtype(f["id"]) for f in frames.values()) and bool(
+        pd.concat([frame["id"] for frame in frames.values()]).is_unique
+    )
+
+
+def _translations(candidates: pd.DataFrame, evaluated: pd.DataFrame) -> pd.DataFrame:
+    """The rows that share an id with an evaluated text, if all of those share its label too."""
+    labels = evaluated.set_index("id")["gold"]
+    same = candidates[candidates["id"].isin(labels.index)]
+    return same if same["gold"].tolist() == labels.loc[same["id"]].tolist() else same.iloc[:0]
+
+
+def _check_scorable(source: str, data: Dataset) -> None:
+    items = data.pairs
+    if len(items) < 3:
+        raise SepadanError(f"{source} has {len(items)} usable rows. It needs at least 3, each with its texts and gold.")
+    if items["gold"].nunique() == 1:
+        what = "label" if data.kind == "texts" else "gold score"
+        raise SepadanError(
+            f"{source}: every {what} is the same ({items['gold'].iloc[0]}), so nothing can be measured. "
+            "Check that data.gold names the right column."
+        )
+    if "group" in items and items["group"].nunique() < 3:
+        raise SepadanError(f"{source}: resampling by data.group needs at least 3 groups. Leave data.group out.")

@@ -1,0 +1,88 @@
+"""What headers are called, and where in a table the header stands, if there is one."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sepadan.data.table import Table
+from sepadan.data.values import NUMBER, YES_OR_NO
+from sepadan.errors import SepadanError
+
+_TEXT = "(text|teks|sentence|sent|kalimat|s|t|question|pertanyaan)"
+KEY = re.compile(r"(kunci(jawaban)?|(answer)?key|reference(answer)?|jawaban(benar|acuan))\d*")
+FIRST = re.compile(rf"{_TEXT}(1|a|satu|pertama|one)|{KEY.pattern}|premise|premis")
+SECOND = re.compile(rf"{_TEXT}(2|b|dua|kedua|two)|jawaban(siswa|mahasiswa)?|(student)?answer|hypothesis|hipotesis")
+ONLY_TEXT = re.compile("text|teks|sentence|kalimat|ulasan|review|tweet|komentar|comment")
+GOLD = re.compile(r"(gold|correlation|korelasi|score|skor|label|nilai|similarity|kemiripan|relatedness)+\d*")
+RATER = re.compile(r"(skor|score|nilai)?(annotator|anotator|penilai|rater|juri|guru|dosen|pakar)(\d+|[a-z])")
+LABEL = re.compile("label|gold|class|kelas|sentiment?|category|kategori|emotion|emosi|topic|topik|target")
+ID = re.compile(r"(pair)?id|no|nomor|nomer|nourut|idx|index|indeks|unnamed0")
+
+
+def is_named(pattern: re.Pattern[str], header: str) -> bool:
+    return bool(pattern.fullmatch(re.sub(r"\(.*\)|[\W_]", "", header.lower())))
+
+
+def below_header(table: Table) -> pd.DataFrame:
+    """The rows of data, under unique column names."""
+    cells, header = table.cells, table.header
+    if header is None:
+        rows = cells.head(30).to_numpy().tolist()
+        top = [[cell for cell in row if cell] for row in rows]
+        # The fullest row above the data is the header, and the rest are titles.
+        filled = sorted(map(len, top))[len(top) // 2] if top else 0
+        start = next((i for i, row in enumerate(top) if len(row) >= filled and _is_data(cells, i)), min(1, len(top)))
+        above = [i for i in range(start) if len(top[i]) >= max(2, filled - 1)]
+        named = [i for i in above if _is_header(top[i])]
+        # A first row that only lacks its gold is data, not a header.
+        at = named[-1] if named else next((i for i in above if len(top[i]) >= min(filled, 3) and _terse(top[i])), None)
+        if at is None:
+            cells = cells.iloc[above[0] if above else start :]
+        else:
+            header, cells = rows[at], cells.iloc[at + 1 :]
+        _check_widths(table, cells, header)
+        if header and len(cells):  # files that were pasted together repeat it
+            again = cells[cells.iloc[:, -1] == header[-1]]
+            cells = cells.drop(again.index[(again == header).all(axis=1)])
+    if cells.empty:
+        raise SepadanError(f"{table.source} has no rows of data. It needs two texts and a score in each row.")
+    names: list[str] = []
+    for position, name in enumerate(header or [""] * cells.shape[1], 1):
+        name = name.strip() or f"column {position}"
+        names.append(f"{name} (column {position})" if name in names else name)
+    return cells.set_axis(names, axis=1)
+
+
+def _is_header(row: list[str]) -> bool:
+    patterns = (FIRST, SECOND, ONLY_TEXT, GOLD, LABEL, ID)
+    return sum(any(is_named(pattern, cell) for pattern in patterns) for cell in row) >= 2
+
+
+def _terse(row: list[str]) -> bool:
+    return not any((cell.endswith((".", "?", "!")) and " " in cell) or len(cell) > 60 for cell in row)
+
+
+def _is_data(cells: pd.DataFrame, at: int) -> bool:
+    """It has a number, or a value that comes again in its column, as labels do."""
+    row, below = cells.iloc[at], cells.iloc[at + 1 : at + 2_000]
+    if _is_header([cell for cell in row if cell]):
+        return False
+    if any(re.fullmatch(NUMBER, cell) or cell.lower() in YES_OR_NO for cell in row):
+        return True
+    same = (below == row.tolist()).to_numpy(dtype=bool)
+    return bool((same[~same.all(axis=1)] & (row != "").to_numpy(dtype=bool)).any())
+
+
+def _check_widths(table: Table, cells: pd.DataFrame, header: list[str] | None) -> None:
+    """An unquoted separator inside a text or a number shifts the rest of its row."""
+    if table.separator in (None, "\t") or cells.empty:
+        return
+    filled = (cells != "").to_numpy(dtype=bool)
+    widths = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+    expected = max(i for i, name in enumerate(header, 1) if name) if header else np.bincount(widths).argmax()
+    if (wide := np.flatnonzero(widths > expected)).size:
+        raise SepadanError(
+            f"{table.source}, line {cells.index[wide[0]]}: {widths[wide[0]]} cells where {expected} are expected. "
+            f"Put quotes around texts and numbers that contain '{table.separator}', and name every column."
+        )

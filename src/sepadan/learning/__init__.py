@@ -1,0 +1,1 @@
+"""What all training shares: the loop, losses, network set-up and the model folder."""

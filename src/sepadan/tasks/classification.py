@@ -1,0 +1,109 @@
+"""What the classification tasks share: splits or folds, translation, and the account of what was seen."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from sepadan.data.dataset import Dataset, item_hashes
+from sepadan.encoders.base import Dense
+from sepadan.encoders.state import State
+from sepadan.errors import SepadanError
+from sepadan.tasks.folds import FOLDS, folds, learning_splits
+from sepadan.tasks.outcome import Outcome
+from sepadan.tasks.pipeline import Pipeline
+from sepadan.tasks.tally import Tally
+from sepadan.tasks.translation import Translation
+
+MOST_LABELS = 1_000
+
+
+class Classifier(Protocol):
+    labels: list[str]
+
+    def probabilities(self, texts: list[str], tally: Tally | None = None) -> Dense: ...
+
+    def facts(self, tally: Tally) -> dict[str, Any]: ...
+
+    def state(self) -> State: ...
+
+
+def classify(classifier: Classifier, texts: list[str], tally: Tally | None = None) -> pd.DataFrame:
+    chances = classifier.probabilities(texts, tally)
+    return pd.DataFrame({"predicted": np.array(classifier.labels)[chances.argmax(1)], "confidence": chances.max(1)})
+
+
+def labels_of(train: pd.DataFrame) -> list[str]:
+    labels = sorted(train["gold"].unique())
+    if not 2 <= len(labels) <= MOST_LABELS:
+        raise SepadanError(
+            f"The training texts have {len(labels):,} labels, and a classifier takes 2 to {MOST_LABELS:,}. "
+            "Check that data.gold names the right column, and that each label has several texts."
+        )
+    return labels
+
+
+def macro_f1(gold: Any, predicted: Any) -> float:
+    counts = pd.crosstab(np.asarray(gold), np.asarray(predicted))
+    labels = counts.index.union(counts.columns)
+    table = counts.reindex(index=labels, columns=labels, fill_value=0).to_numpy()
+    return float(np.mean(2 * table.diagonal() / (table.sum(0) + table.sum(1))))
+
+
+def run_classifier(
+    learn: Callable[[pd.DataFrame, pd.DataFrame, bool], Classifier],
+    pipeline: Pipeline,
+    data: Dataset,
+    translation: Translation,
+    seed: int,
+    select: str | None,
+    fit_pipeline: bool = True,
+) -> Outcome:
+    """`learn(train, dev, is_final)` is called once or, with no train split, for each fold and then on everything."""
+    original, data = data, translation.apply(data)
+    if fit_pipeline:
+        pipeline.fit(data, seed)
+    items, tally = data.pairs, Tally()
+    if data.spare_split("train"):
+        train, dev, sources = learning_splits(data, seed)
+        classifier = learn(train, dev, True)
+        found = classify(classifier, items["text"].tolist(), tally).assign(constant=train["gold"].mode().min())
+        learnt_from = pd.concat([original.splits[name] for name in ("train", "dev") if original.spare_split(name)])
+        versions = [original.pairs, *(pd.DataFrame({"text": texts}) for texts in data.translations.values())]
+        seen = np.any([np.isin(item_hashes(version), item_hashes(learnt_from)) for version in versions], axis=0)
+    else:
+        if select:
+            raise SepadanError("select=dev needs a train split beside the evaluated one. Add one, or leave select out.")
+        if len(items) < 4 * FOLDS:
+            raise SepadanError(f"Cross-validation needs {4 * FOLDS} texts or more. Add texts, or give data.train_path.")
+
+        def learnt(rows: pd.DataFrame, is_final: bool) -> Classifier:
+            only_these = dataclasses.replace(data, splits={"train": rows}, split="test")
+            return learn(*learning_splits(only_these, seed)[:2], is_final)
+
+        parts = [
+            classify(learnt(items[~rows], False), items["text"][rows].tolist(), tally)
+            .assign(constant=items["gold"][~rows].mode().min())
+            .set_axis(items.index[rows])
+            for rows in folds(items, seed)
+        ]
+        found, classifier, train = pd.concat(parts), learnt(items, True), items
+        sources, seen = [f"the other folds ({FOLDS}-fold stratified cross-validation)"], np.zeros(len(items), bool)
+    predictions = original.pairs.assign(**found)
+    if translation.changes_test:
+        predictions["translated"] = items["text"]
+    if (seen := seen | pipeline.seen(original.pairs)).any():
+        predictions["seen"] = seen
+    pipeline.sources = [source for source in pipeline.sources if source not in data.splits] + sources
+    facts: dict[str, Any] = classifier.facts(tally) | translation.facts | {"fitted_on": pipeline.fitted_on}
+    facts |= {"cross_validated": not data.spare_split("train"), "collapsed": predictions["predicted"].nunique() == 1}
+    facts["labels_only_in_test"] = sorted(set(items["gold"]) - set(train["gold"]))
+    if len(facts["labels_only_in_test"]) == items["gold"].nunique():
+        raise SepadanError(
+            f"No evaluated label ({', '.join(facts['labels_only_in_test'][:5])}) is among the training labels "
+            f"({', '.join(classifier.labels[:5])}). Labels are matched by name, so rename them in one of the files."
+        )
+    chosen = dev.reset_index(drop=True).assign(**classify(classifier, dev["text"].tolist())) if select else None
+    return Outcome(predictions, facts, dev=chosen, fitted=classifier.state())

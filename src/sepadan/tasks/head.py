@@ -1,0 +1,71 @@
+"""A transformer under a classification head, in the format that the transformers pipeline loads."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from sepadan.encoders.base import Dense
+from sepadan.encoders.state import State
+from sepadan.encoders.transformer import reference
+from sepadan.encoders.transformer.encoder import Transformer
+from sepadan.encoders.transformer.runner import choose_device
+from sepadan.learning import network
+from sepadan.tasks.tally import Tally
+
+
+class Head:
+    def __init__(self, model: Any, tokenizer: Any, device: str, folder: Path | None = None) -> None:
+        self.device, self.folder, self.tokenizer = choose_device(device), folder, tokenizer
+        self.model = model.to(self.device)
+        self.labels = [model.config.id2label[number] for number in range(model.config.num_labels)]
+        network.skip_padding(model.base_model)
+
+    @classmethod
+    def new(cls, encoder: Transformer, labels: list[str], longest: int, seed: int) -> "Head":
+        names = {"id2label": dict(enumerate(labels)), "label2id": {label: i for i, label in enumerate(labels)}}
+        model, _ = network.load(
+            AutoModelForSequenceClassification, encoder, seed, ignore_mismatched_sizes=True, **names
+        )
+        source = encoder.setup.model.source
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=encoder.trust_remote_code)
+        tokenizer.model_max_length = longest
+        return cls(model, tokenizer, encoder.device)
+
+    @classmethod
+    def saved(cls, folder: Path, device: str) -> "Head":
+        with reference.quietly():
+            model = AutoModelForSequenceClassification.from_pretrained(folder, trust_remote_code=False)
+            return cls(model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False), device, folder)
+
+    def save(self, folder: Path) -> None:
+        with reference.quietly():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+
+    def logits(self, texts: list[str], training: bool = False) -> torch.Tensor:
+        batch = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt").to(self.device)
+        return self.model.train(training)(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).logits
+
+    def encode(self, texts: list[str]) -> Dense:
+        with torch.no_grad():
+            blocks = [self.logits(texts[at : at + 16]).float().softmax(1).cpu() for at in range(0, len(texts), 16)]
+        return torch.cat(blocks).numpy()
+
+    def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
+        lengths = np.array(list(map(len, self.tokenizer(texts, verbose=False)["input_ids"])))
+        return {"truncated": lengths > self.tokenizer.model_max_length}
+
+    def probabilities(self, texts: list[str], tally: Tally | None = None) -> Dense:
+        return tally.encode(self, texts, np.arange(len(texts))[None]) if tally else self.encode(texts)
+
+    def facts(self, tally: Tally) -> dict[str, Any]:
+        size = sum(tensor.nbytes for tensor in self.model.parameters()) / 1e6
+        own = {"size_mb": size, "device": self.device, "saved_as": self.folder and self.folder.name}
+        # The meter saw only the forward passes, and not the weights being loaded.
+        return tally.facts(self) | own | {"dimensions": None, "peak_memory_mb": None}
+
+    def state(self) -> State:
+        return {}

@@ -1,0 +1,1 @@
+"""Recipes that each write a model folder, which `encoder=model` and sentence-transformers load."""

@@ -52,7 +52,8 @@ def running(command, **env):
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, 9)
-        process.communicate()
+        process.wait()
+        process.stdout.close()
 
 
 @contextlib.contextmanager

@@ -263,7 +263,7 @@ def tiny_marian(folder):
     ids = {"pad_token_id": 299, "decoder_start_token_id": 299, "eos_token_id": 0, "forced_eos_token_id": 0}
     torch.manual_seed(0)
     config = transformers.MarianConfig(
-        vocab_size=300, d_model=16, max_position_embeddings=48, init_std=1, **sizes, **ids
+        vocab_size=300, d_model=16, max_position_embeddings=48, init_std=1.0, **sizes, **ids
     )
     transformers.MarianMTModel(config).save_pretrained(folder)
     return folder

@@ -40,7 +40,7 @@ def test_a_sweep_gives_a_report_with_scikit_learns_metrics(models):
             )
             assert [found[name + suffix] for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
         each = oracle.precision_recall_fscore_support(stored["gold"], stored["predicted"], zero_division=0)
-        np.testing.assert_allclose(per_class(stored)[["precision", "recall", "f1", "n"]].T, each)
+        np.testing.assert_allclose(per_class(stored)[["precision", "recall", "f1", "n"]].astype(float).T, each)
         assert artifact(run, "confusion.png").exists()
     assert "majority class" in output and "count as errors: =baru" in output
     page = Path("report/report.html").read_text()
@@ -163,9 +163,9 @@ def test_finetuning_lowers_the_loss_trains_once_and_saves_a_model_for_the_pipeli
         "encoder=model",
         f"encoder.path={models.raw}",
         "task=finetune",
-        "task.rate=5e-3",
-        "task.epochs=10",
-        "task.patience=10",
+        "task.rate=2e-3",
+        "task.epochs=30",
+        "task.patience=30",
     ]
     output = cli(*settings, "data=file", "data.path=nusa", "data.train_language=ind", "data.language=ind,jav")
     run, (folder,) = stored_runs()[0], Path("models").iterdir()

@@ -132,7 +132,7 @@ def test_a_folder_holds_splits():
 def test_training_data_from_elsewhere_may_not_be_the_test_pairs():
     folder = write_splits("splits", rows=20)
     assert len(load_data(CLEAN, train_path=folder).splits["train"]) == 20
-    with pytest.raises(SepadanError, match="evaluated pairs themselves"):
+    with pytest.raises(SepadanError, match="evaluated items themselves"):
         load_data(folder / "test.csv", train_path=folder / "test.csv")
 
 

@@ -47,7 +47,8 @@ def test_a_run_whose_vectors_have_changed_is_refused_and_moved_ones_can_be_named
     Path("w.vec").write_text(Path("w.vec").read_text().replace("-", ""))
     with pytest.raises(sepadan.SepadanError, match="no longer gives its stored predictions"):
         sepadan.score(FIRST, SECOND, run=result)
-    assert 0 < sepadan.score(FIRST, SECOND, run=result, vectors_path=word_files.vec)["estimate"][0] <= 5
+    moved = sepadan.score(builtin(), run=result, vectors_path=word_files.vec)
+    np.testing.assert_allclose(moved["estimate"], result.predictions["estimate"])
 
 
 def test_the_explanation_can_be_followed_by_hand():

@@ -63,5 +63,5 @@ def train(arguments: Arguments) -> None:
             corpus
         )
         describe(folder, f"{out.name}: {name}", material, shareable(params), figures, seen, versions=versions())
-    print(*(f"{figure}: {value:.4g}" for figure, value in figures.items()), sep="\n")
+    print(*(f"{figure}: {round(value, 4):g}" for figure, value in figures.items()), sep="\n")
     print(f"Wrote {out}. Evaluate it with: sepadan encoder=model {shlex.quote(f'encoder.path={out}')} data=...")

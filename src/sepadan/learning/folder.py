@@ -68,5 +68,11 @@ def describe(
     lines = [f"# {title}", "", "Trained with Sepadan. The licences of the base model and of the data apply.", ""]
     lines += ["## Training data", "", *(f"- {line}" for line in material), "", "## Settings", ""]
     lines += [f"    {key}={value}" for key, value in settings.items()]
-    lines += ["", "## Figures from training", "", *(f"- {name}: {value:.4g}" for name, value in figures.items()), ""]
+    lines += [
+        "",
+        "## Figures from training",
+        "",
+        *(f"- {name}: {round(value, 4):g}" for name, value in figures.items()),
+        "",
+    ]
     (folder / "README.md").write_text("\n".join(lines), encoding="utf-8")

@@ -1,6 +1,7 @@
 """Looks after a SQLite store: creates it whole, follows its folder when that moves, and migrates it."""
 
 import contextlib
+import functools
 import shutil
 import sqlite3
 import subprocess
@@ -11,10 +12,13 @@ from urllib.parse import quote
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
+from mlflow.store.db.utils import _get_latest_schema_revision
 
 from sepadan.errors import SepadanError
 from sepadan.progress import say
+
+
+_latest_schema = functools.cache(_get_latest_schema_revision)
 
 
 def address_of(database: Path) -> str:
@@ -30,13 +34,9 @@ def open_local(database: Path) -> MlflowClient:
     with FileLock(artifact_root(database) / ".lock"):  # processes that create one SQLite store together crash
         if not database.exists():
             _create(database)
-        try:
-            client = MlflowClient(address_of(database))
-        except MlflowException as error:
-            if "out-of-date database schema" not in str(error):
-                raise
+        if _schema_of(database) not in (None, _latest_schema()):  # MLflow would migrate some stores with no backup
             _migrate(database)
-            client = MlflowClient(address_of(database))
+        client = MlflowClient(address_of(database))
         _follow_move(database)
     return client
 
@@ -52,6 +52,13 @@ def _create(database: Path) -> None:
     whole.replace(database)
     with contextlib.suppress(OSError):
         draft.unlink()
+
+
+def _schema_of(database: Path) -> str | None:
+    with contextlib.closing(sqlite3.connect(database, timeout=60)) as connection:
+        if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+            return connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
+    return None
 
 
 def _migrate(database: Path) -> None:

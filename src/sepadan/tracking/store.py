@@ -40,7 +40,7 @@ class StoreError(SepadanError):
 
 class Store:
     def __init__(self, must_exist: bool = False) -> None:
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # it logs errors with tracebacks, and then raises them
         for name, value in _SETTINGS.items():
             os.environ.setdefault(name, value)
         self.is_default = not os.environ.get("MLFLOW_TRACKING_URI")

@@ -1,7 +1,7 @@
 """The transformer encoder: reads vectors from the cache, and computes those that it lacks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from sepadan.encoders.base import Dense
 from sepadan.encoders.cost import Cost, measured_cost
 from sepadan.encoders.embedding_cache import EmbeddingCache, Entry
-from sepadan.encoders.tokens import OwnPooling, Tokens, from_spans
+from sepadan.encoders.tokens import TEXTS_IN_A_BLOCK, OwnPooling, Tokens, from_spans
 from sepadan.encoders.transformer.model import POOLINGS, PRECISIONS, TOKENS, Readout, Setup, open_model, training_record
 from sepadan.errors import SepadanError, require_choice, require_flag, require_whole
 from sepadan.liveness import others_are_working
@@ -96,7 +96,7 @@ class Transformer:
         return np.array([int(item, 16) for item in training_record(self.setup.model.source).get("seen", [])], np.uint64)
 
     def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
-        return {} if self._static else {"truncated": np.array([entry.truncated for entry in self._entries(texts)])}
+        return {} if self._static else {"truncated": np.array([entry.truncated for entry in self._each(texts)])}
 
     def cost(self, texts: list[str]) -> Cost | None:
         """The measured rate in tokens, turned into sentences of these texts' length."""
@@ -105,7 +105,7 @@ class Transformer:
         stored = self._cache(self._readout).get_cost()
         if stored is None:
             return None
-        rate = stored["tokens"] / stored["seconds"] / np.mean([entry.tokens for entry in self._entries(texts)])
+        rate = stored["tokens"] / stored["seconds"] / np.mean([entry.tokens for entry in self._each(texts)])
         return Cost(
             float(rate), stored["latency_ms"], stored["peak_memory_mb"], not self._measured, stored["contended"]
         )
@@ -137,13 +137,17 @@ class Transformer:
 
     @property
     def _readout(self) -> Readout:
-        return self._resolve(self.layer, self.pooling)
+        return self._resolve(self.layer, TOKENS if self._own_pooling else self.pooling)
 
     def _resolve(self, layer: int | None, pooling: str | None) -> Readout:
         return Readout(layer or self.setup.model.depth, pooling or self.setup.model.pooling)
 
     def _cache(self, readout: Readout) -> EmbeddingCache:
         return EmbeddingCache(self.setup.model.converted.name, self.setup[1:], readout)
+
+    def _each(self, texts: list[str]) -> Iterator[Entry]:
+        size = TEXTS_IN_A_BLOCK if self._own_pooling else len(texts)
+        return (entry for at in range(0, len(texts), size) for entry in self._entries(texts[at : at + size]))
 
     def _entries(self, texts: list[str], wanted: Readout | None = None) -> list[Entry]:
         if not wanted and texts == self._last[0]:  # encode, examine and cost ask in turn

@@ -78,6 +78,7 @@ def test_each_layer_and_pooling_equals_transformers_from_one_pass(models, name):
 
 
 def test_plain_torch_gives_the_same_where_onednn_is_missing(models, monkeypatch):
+    monkeypatch.setattr(linear, "_packing_pays", lambda: True)
     fast = {precision: encoder(models.xlmr, precision=precision).encode(TEXTS) for precision in ("float32", "int8")}
     monkeypatch.setattr(linear, "_packing_works", lambda: False)
     monkeypatch.setattr(linear, "_exact_weight_levels", lambda: None)

@@ -1,7 +1,7 @@
 """Linear layers, which take nine tenths of a forward pass.
 
-On x86 processors, oneDNN with weights packed in advance is about twice as fast as torch's default. Its
-operators are private to torch, so each is tried on a small case first and plain torch is the fallback.
+With AVX-512, oneDNN on weights packed in advance is up to twice as fast as torch's default; with only AVX2 it is a
+fifth slower. Its operators are private to torch, so each is tried on a small case first, with plain torch as fallback.
 """
 
 import functools
@@ -16,7 +16,7 @@ _ROWS = 320  # the batch for which oneDNN lays the weights out
 
 def linear(weight: torch.Tensor, bias: torch.Tensor, precision: str, gelu: bool = False) -> Layer:
     on_cpu = weight.device.type == "cpu"
-    if precision == "float32" and on_cpu and _packing_works():
+    if precision == "float32" and on_cpu and _packing_pays() and _packing_works():
         return _packed(weight, bias.clone(), gelu)
     if precision == "int8":
         plain = _int8(weight, bias.clone(), _exact_weight_levels() if on_cpu else None)
@@ -58,6 +58,10 @@ def _integer_product(whole: torch.Tensor, scales: torch.Tensor) -> Layer:
 def _float_product(whole: torch.Tensor, scales: torch.Tensor) -> Layer:
     weight = whole * scales[:, None]
     return lambda x: functional.linear(x.float() - 128, weight)
+
+
+def _packing_pays() -> bool:
+    return bool(torch.backends.cpu.get_cpu_capability() == "AVX512")
 
 
 @functools.cache

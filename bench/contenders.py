@@ -71,6 +71,46 @@ def mteb_task(folder):
     print(mteb.evaluate(SentenceTransformer(XLMR), Local(), cache=None, co2_tracker=False)[0].get_score())
 
 
+def _labelled(folder):
+    import pandas as pd
+
+    return [pd.read_csv(f"{folder}/{split}.csv") for split in ("train", "valid", "test")]
+
+
+def plain_probe(folder):
+    from sentence_transformers import SentenceTransformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import f1_score
+
+    model = SentenceTransformer(XLMR)
+    train, dev, test = ((model.encode(list(items["text"])), list(items["label"])) for items in _labelled(folder))
+
+    def f1(probe, split):
+        return f1_score(split[1], probe.predict(split[0]), average="macro")
+
+    probes = [LogisticRegression(C=c, max_iter=500).fit(*train) for c in (0.03, 0.1, 0.3, 1, 3, 10)]
+    print(f"f1 {f1(max(probes, key=lambda probe: f1(probe, dev)), test):.4f}")
+
+
+def trainer(folder, epochs):
+    """The transformers Trainer with its defaults, but for the number of epochs."""
+    import transformers as t
+    from sklearn.metrics import f1_score
+
+    name, (train, _, test) = "FacebookAI/xlm-roberta-base", _labelled(folder)
+    tokenizer, labels = t.AutoTokenizer.from_pretrained(name), sorted(set(train["label"]))
+    train, test = (
+        [{**tokenizer(row.text, truncation=True), "label": labels.index(row.label)} for row in items.itertuples()]
+        for items in (train, test)
+    )
+    model = t.AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(labels))
+    arguments = t.TrainingArguments("trained", num_train_epochs=int(epochs), report_to=[])
+    run = t.Trainer(model, arguments, train_dataset=train, processing_class=tokenizer)
+    run.train()
+    found = run.predict(test)
+    print(f"f1 {f1_score(found.label_ids, found.predictions.argmax(1), average='macro'):.4f}")
+
+
 def import_sentence_transformers():
     import sentence_transformers  # noqa: F401
 

@@ -25,8 +25,9 @@ LAUNCH = (
 
 
 class Bench:
-    def __init__(self, scratch, data, rounds):
-        self.scratch, self.data, self.rounds = scratch, data, rounds
+    def __init__(self, scratch, arguments):
+        self.scratch, self.rounds, self.epochs = scratch, arguments.rounds, arguments.epochs
+        self.data, self.labelled = arguments.data.resolve(), arguments.labelled.resolve()
         self.vectors = scratch / "words.vec"
         self.notes = [f"{processor()}; Python {platform.python_version()}; {time.strftime('%Y-%m-%d')}."]
 
@@ -47,7 +48,7 @@ class Bench:
         found = dict(re.findall(r"\b(figure|whole|peak)=(\S+)", done.stdout))
         seconds = float(found.get("figure", found["whole"]))
         print(f"{seconds:9.3f}  {' '.join(map(str, command[1:]))}", file=sys.stderr, flush=True)
-        return seconds, int(found["peak"]) / (1e6 if sys.platform == "darwin" else 1e3), done.stdout
+        return seconds, int(found["peak"]) / (1e6 if sys.platform == "darwin" else 1e3), done.stdout + done.stderr
 
     def alternate(self, **sides):
         """Each side once a round. Gives its median seconds, its highest peak and its last output."""
@@ -117,13 +118,36 @@ class Bench:
         for side, command in (("usage", "--help"), ("choices", "list")):
             yield row(f"`sepadan {command}`", times[side], "importing sentence-transformers", times["imported"], "10")
 
+    def probe(self):
+        job = ("encoder=xlmr", "data=file", f"data.path={self.labelled}")
+        self.sepadan("encoder=xlmr", "data=file", f"data.path={self.pairs(10)}")()  # converts it
+        times = self.alternate(
+            plain=self.contender("plain_probe", self.labelled), ours=self.sepadan(*job, clear="embeddings")
+        )
+        yield row("`task=probe`", times["ours"], "sentence-transformers and scikit-learn", times["plain"], "2")
+        self.notes.append(f"The probe's F1 is {f1(times['ours'])}, and the peer's {f1(times['plain'])}.")
+
+    def finetune(self):
+        self.sepadan("encoder=xlmr_base", "data=file", f"data.path={self.pairs(10)}")()
+        job = (
+            "encoder=xlmr_base",
+            "task=finetune",
+            f"task.epochs={self.epochs}",
+            "data=file",
+            f"data.path={self.labelled}",
+        )
+        times = self.alternate(plain=self.contender("trainer", self.labelled, self.epochs), ours=self.sepadan(*job))
+        yield row(f"`task=finetune task.epochs={self.epochs}`", times["ours"], "`Trainer`", times["plain"], "2")
+        self.notes.append(f"Fine-tuning's F1 is {f1(times['ours'])}, and the Trainer's {f1(times['plain'])}.")
+
     def growth(self):
         words = ("vectors=file", f"vectors.path={self.word_vectors()}")
         self.contender("sepadan_load", self.vectors)()
         self.sepadan("encoder=minilm", "data=file", f"data.path={self.pairs(10, 6)}")()  # converts it
         sizes = [(10, 12), (10_000, 12), (100_000, 12), (10, 120), (10_000, 120), (100_000, 120)]
-        plan = [(name, size) for name in ("fasttext", "fasttext_sif", "tfidf") for size in sizes]
-        plan += [("fasttext", (1_000_000, 12)), *(("minilm", size) for size in [(10, 12), (1_000, 12), (10_000, 12)])]
+        plan = [("fasttext", size) for size in [*sizes, (1_000_000, 12)]]
+        plan += [(name, size) for name in ("fasttext_sif", "tfidf") for size in sizes[1:3]]
+        plan += [("tfidf", sizes[4]), *(("minilm", size) for size in [(10, 12), (100, 12), (1_000, 12)])]
         for name, size in plan:
             pairs, settings = self.pairs(*size), words if name.startswith("fasttext") else ()
             whole = self.sepadan(f"encoder={name}", *settings, "data=file", f"data.path={pairs}", clear="embeddings")()
@@ -149,6 +173,10 @@ def row(job, ours, peer, theirs, target):
     return f"| {job} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs[0] / ours[0]:,.1f}x | {target}x |"
 
 
+def f1(measured):
+    return re.search(r"f1 (\d\.\d+)", measured[2])[1]
+
+
 def processor():
     about = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", about)
@@ -157,15 +185,19 @@ def processor():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="of transformers, words, small (the default three) and growth")
+    parser.add_argument(
+        "parts", nargs="*", help="of transformers, words, small (the default three), probe, finetune and growth"
+    )
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data" / "stsb-id-subset")
+    parser.add_argument("--labelled", type=Path, default=HERE.parents[1] / "shared/data/nusax-senti/indonesian")
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     parts = arguments.parts or ["transformers", "words", "small"]
     if "transformers" in parts and not (arguments.data / "test.csv").exists():
         sys.exit("Give --data a folder whose test.csv has text_1, text_2 and gold, such as src/sepadan/data/builtin.")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), arguments.data.resolve(), arguments.rounds)
+        bench = Bench(Path(scratch), arguments)
         if rows := [line for part in parts if part != "growth" for line in getattr(bench, part)()]:
             print(
                 "| Job | Sepadan | Peer | Peer's time | Ratio | Target |\n|---|--:|---|--:|--:|--:|",

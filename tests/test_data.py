@@ -140,3 +140,9 @@ def test_the_fingerprint_follows_content_and_not_order():
     named = CLEAN.assign(id=list("abcde"))
     assert load_data(named).fingerprint == load_data(named[::-1]).fingerprint
     assert load_data(named).fingerprint != load_data(named.assign(gold=[2.5, 3.25, 4.5, 0, 2])).fingerprint
+
+
+def test_numbers_with_commas_in_a_two_line_cell_are_no_stray_rows():
+    first, second = "Luasnya 1,322 km2 dengan 2,320,629 jiwa.", "Luasnya 10,130 km2 dengan 4,802,272 jiwa."
+    table = pd.DataFrame({"PairID": list("abc"), "Text": f"{first}\n{second}", "Score": [0.5, 0.1, 0.7]})
+    assert rows(read(csv(table)))[0] == (first, second, 0.5)

@@ -179,3 +179,10 @@ def test_input_past_a_limit_is_refused(monkeypatch):
     for name in ("bomb.csv.gz", "bomb.xlsx"):
         with pytest.raises(SepadanError, match="Split it"):
             load_data(name)
+
+
+def test_full_width_digits_and_labels_typed_loosely():
+    assert load_data(builtin(rows=3).assign(gold=["1", "\uff12,\uff15", "3"])).pairs["gold"].tolist() == [1, 2.5, 3]
+    labels = ["Baik", "baik.", "\uff42aik", "buruk", "BURUK ", "buruk"]
+    items = pd.DataFrame({"teks": texts(rows=3), "label": labels})
+    assert load_data(items).pairs["gold"].tolist() == ["baik"] * 3 + ["buruk"] * 3

@@ -116,8 +116,9 @@ def _find_texts(
     for candidates in (prose, worded):
         if len(candidates) == missing:
             return first or candidates[:1], second or candidates[-1:]
+    empty = "".join(f" '{name}' is empty." for name in sample.columns[:5] if sample[name].eq("").all())
     raise SepadanError(
-        f"{source}: cannot tell which columns hold the texts. Name a pair with data.text_1=NAME data.text_2=NAME, "
+        f"{source}: cannot tell which columns hold the texts.{empty} Name a pair with data.text_1=NAME data.text_2=NAME, "
         f"or a labelled text with data.text=NAME; positions work too. Columns: {', '.join(sample.columns[:20])}."
     )
 

@@ -103,5 +103,6 @@ def _gold(columns: Columns) -> pd.Series:
     if len(columns.gold) > 1:
         raise SepadanError("Labels cannot be averaged. Name one column in data.gold.")
     # Labels are matched by name across files, whatever their case, and a spreadsheet's 1.0 is 1.
-    labels = columns.body[columns.gold[0]].str.lower().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    labels = columns.body[columns.gold[0]].str.normalize("NFKC").str.lower().str.rstrip(".")
+    labels = labels.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     return labels.where(labels != "")

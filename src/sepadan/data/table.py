@@ -7,6 +7,7 @@ import gzip
 import io
 import itertools
 import json
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -170,6 +171,7 @@ def _records(lines: Iterable[str], separator: str, quoting: Any) -> Rows:
 
 def _swallows_rows(cell: str, separator: str, width: int) -> bool:
     """Two stray quotes make one cell of the rows between them, numbers and separators included."""
+    cell = re.sub(r"(?<= \d)\d*(?:,\d+)+(?=[ .%)])", "", cell)  # 1,322 and 2,5 inside a sentence are no cells
     lines = cell.splitlines()
     if separator == "\t" or len(lines) < 2:
         return len(lines) > 1 and "\t" in cell

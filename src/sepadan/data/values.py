@@ -11,6 +11,7 @@ YES_OR_NO = dict.fromkeys(("ya", "iya", "yes", "y", "true", "benar", "sama", "mi
 
 def to_numbers(cells: pd.Series) -> pd.Series:
     """Floats, with a decimal point or a decimal comma; NaN for all else."""
+    cells = cells.str.normalize("NFKC") if cells.str.contains("[\uff10-\uff19]").any() else cells  # full-width digits
     cells = cells.str.replace("−", "-", regex=False)
     plain = cells.where(cells.str.fullmatch(NUMBER), "nan").str.replace(",", ".", regex=False)
     numbers = np.array(plain.tolist(), dtype=float)

@@ -83,12 +83,10 @@ def _cautions(comparison: Comparison, say: Language) -> list[str]:
     def named(test: Callable[[Result], object]) -> str:
         return say.listed([entry.label for entry in comparison.entries if any(map(test, entry.results))])
 
-    board, unseen, sentences = comparison.leaderboard, f"{comparison.metric}_unseen", []
-    for label, count in board.get("seen_in_training", pd.Series()).dropna().head(3).items():
-        value = say.number(board.loc[label].get(unseen))
-        sentences.append(
-            say("seen", entry=label, count=say.number(count, 0), metric=say(comparison.metric), value=value)
-        )
+    counts, sentences = comparison.leaderboard.get("seen_in_training", pd.Series(dtype=float)).dropna(), []
+    for count in counts.unique()[:3]:
+        entries = say.listed(list(counts.index[counts == count]), most=2)
+        sentences.append(say("seen", entries=entries, count=say.number(count, 0)))
     tests: dict[str, Callable[[Result], object]] = {
         "collapsed": lambda result: result.facts.get("collapsed"),
         "ceiling": lambda result: result.facts.get("translator") == "human",

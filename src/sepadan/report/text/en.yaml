@@ -104,7 +104,7 @@ methods_subsampled: "Resamples were drawn from subsamples of about {count} pairs
 methods_software: "Software: {versions}."
 command: Command
 
-seen: "{entry} saw {count} of the evaluated items in training; without them, its {metric} is {value}."
+seen: "{entries} saw {count} of the evaluated items in training; the leaderboard also gives the result without them."
 collapsed: "{entries}: collapsed, giving every text the same class."
 ceiling: "{entries}: read human translations of the test texts, which is a ceiling for machine translation."
 cross_validated: "{entries}: there is no train split, so the results come from stratified five-fold cross-validation."

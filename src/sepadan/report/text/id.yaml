@@ -131,7 +131,7 @@ methods_subsampled: "Sampel ulang diambil dari subsampel berukuran sekitar {coun
 methods_software: "Perangkat lunak: {versions}."
 command: Perintah
 
-seen: "{entry} pernah melihat {count} butir yang dievaluasi saat pelatihan; tanpa butir itu, {metric}-nya {value}."
+seen: "{entries} pernah melihat {count} butir yang dievaluasi saat pelatihan; tabel peringkat juga memuat hasil tanpa butir itu."
 collapsed: "{entries}: kolaps, yaitu memberi kelas yang sama pada semua teks."
 ceiling: "{entries}: membaca terjemahan manusia atas teks uji, yang merupakan batas atas bagi terjemahan mesin."
 cross_validated: "{entries}: tidak ada bagian train, sehingga hasilnya berasal dari validasi silang berstrata lima lipatan."

@@ -78,8 +78,10 @@ class Bench:
             again=self.sepadan(*job, folder=again),
         )
         name = min(("evaluator", "mteb"), key=lambda peer: times[peer][0])
-        yield row("`xlmr`, exact, nothing cached", times["exact"], name, times[name], "2.5")
-        yield row("the same with `encoder.precision=int8`", times["int8"], name, times[name], "3.5")
+        yield row("`xlmr`, exact, nothing cached", times["exact"], name, times[name], "2.5 (1.8 without AVX-512)")
+        yield row(
+            "the same with `encoder.precision=int8`", times["int8"], name, times[name], "3.5 (2.7 without AVX-512)"
+        )
         variants = self.contender("evaluator_variants", self.data)()
         yield row("12 variants: 4 layers by 3 poolings", times["variants"], "evaluator, 12 times", variants, "12")
         yield row("the same command again", times["again"], name, times[name], "10")
@@ -170,7 +172,7 @@ def shown(measured):
 
 
 def row(job, ours, peer, theirs, target):
-    return f"| {job} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs[0] / ours[0]:,.1f}x | {target}x |"
+    return f"| {job} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs[0] / ours[0]:,.1f}x | {target} |"
 
 
 def f1(measured):

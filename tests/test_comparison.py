@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,3 +127,23 @@ def test_published_figures_show_only_beside_their_data():
         [{"data": "file:stsb_id", "split": "test", "encoder": "x", "spearman": 0.1234, "source": "A thesis"}]
     ).to_csv("published.csv", index=False)
     assert "Published by others" in (shown := str(compare([evaluate("overlap", folder)]))) and "0.1234" in shown
+
+
+def test_a_floor_that_is_constant_counts_as_zero():
+    words = pd.DataFrame(
+        {"kata1": ["mobil", "makan", "rumah", "lari"], "kata2": ["mobilnya", "makanan", "laut", "berlari"]}
+    )
+    report = compare([evaluate("tfidf", words.assign(skor=[5, 4.5, 0, 4]))])
+    assert report.leaderboard["spearman"].tolist()[1] == 0 and report.save().exists()
+
+
+def test_other_vectors_at_the_same_path_are_another_entry(word_files):
+    results = []
+    for sign in ("-", "", "-"):
+        Path("w.vec").write_text(word_files.vec.read_text().replace(" -", f" {sign}"))
+        results.append(evaluate("fasttext", vectors="w.vec"))
+    assert sorted(compare(results).leaderboard.loc["builtin"].index) == [
+        "fasttext vectors=w.vec",
+        "fasttext vectors=w.vec #2",
+        "overlap",
+    ]

@@ -183,8 +183,18 @@ def test_a_server_that_is_down_or_goes_down_loses_no_result_and_no_secret(tmp_pa
 
 
 def test_a_run_on_local_models_and_data_opens_no_connection(models):
-    watch = "import sys; sys.addaudithook(lambda e, a: e in ('socket.connect', 'socket.getaddrinfo') and print('OPENED', a) or e == 'socket.connect' and sys.exit(1))"
-    code = f"{watch}; from sepadan.cli.main import main; main()"
+    code = """
+import os, sys
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        print("OPENED", arguments, flush=True)
+        os._exit(1)
+
+sys.addaudithook(watch)
+from sepadan.cli.main import main
+main()
+"""
     env = {name: value for name, value in os.environ.items() if not name.startswith(("MLFLOW_", "PYTEST_", "CI"))}
     done = subprocess.run(
         [sys.executable, "-c", code, "encoder=model", f"encoder.path={models.xlmr}"],

@@ -18,6 +18,7 @@ from standins import builtin, texts
 
 from sepadan import SepadanError, evaluate, load_data
 from sepadan.data import table
+from sepadan.data.unlabelled import read_unlabelled
 
 ODD = [
     "NA",
@@ -186,3 +187,80 @@ def test_full_width_digits_and_labels_typed_loosely():
     labels = ["Baik", "baik.", "\uff42aik", "buruk", "BURUK ", "buruk"]
     items = pd.DataFrame({"teks": texts(rows=3), "label": labels})
     assert load_data(items).pairs["gold"].tolist() == ["baik"] * 3 + ["buruk"] * 3
+
+
+SENTENCES, MARKS = texts(rows=6), [0.5, 4, 2.5, 1, 3, 5] * 2
+OTHERS, CLASSES = texts("dev", 6), ["baik", "buruk"] * 6
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"tanggal": pd.date_range("2026-01-01", periods=12), "ulasan": SENTENCES, "rating": [1, 5] * 6}, ["text"]),
+        ({"username": [f"user {i}" for i in range(12)], "content": SENTENCES, "score": [1, 5] * 6}, ["text"]),
+        ({"No": range(1, 13), "Tulisan": SENTENCES, "Polaritas": CLASSES}, ["text"]),
+        ({"No": range(1, 13), "Asli": SENTENCES, "Parafrasa": OTHERS, "Menurut pakar": MARKS}, ["text_1", "text_2"]),
+        ({"kata1": CLASSES, "kata2": [f"k{i}" for i in range(12)], "skor": MARKS}, ["text_1", "text_2"]),
+        (
+            {"kunci": SENTENCES, "jawaban": OTHERS, "Penilai 1": MARKS, "Penilai 2": MARKS, "Nilai": MARKS},
+            ["text_1", "text_2"],
+        ),
+        ({"No Soal": [1, 2] * 6, "Kunci": SENTENCES, "Jawaban": OTHERS, "Nilai": ["A", "B"] * 6}, "'Nilai' holds no"),
+        ({"kunci": SENTENCES, "jawaban": OTHERS, "score": MARKS[::-1], "Penilai 1": MARKS}, "could each be the gold"),
+        ({"siapa": [f"u{i}" for i in range(12)], "apa": SENTENCES, "angka": MARKS}, "cannot tell which columns"),
+    ],
+)
+def test_a_sheet_is_read_as_what_it_is_or_refused(columns, expected):
+    pd.DataFrame(columns).to_excel("data.xlsx", index=False)
+    if isinstance(expected, str):
+        with pytest.raises(SepadanError, match=expected):
+            load_data("data.xlsx")
+    else:
+        items = load_data("data.xlsx").pairs
+        assert len(items) == 12 and list(items.filter(like="text")) == expected
+
+
+def test_files_with_no_gold_and_no_header_lose_no_row():
+    plain = [text.strip(".?!") for text in SENTENCES]
+    Path("texts.txt").write_text("\n".join([*plain, "ya", "10", "Kalau begitu, baiklah"]))
+    assert read_unlabelled("texts.txt")[1]["text"].tolist() == [*plain, "ya", "10", "Kalau begitu, baiklah"]
+    pd.DataFrame({"a": plain, "b": plain[::-1]}).to_csv("pairs.csv", index=False, header=False)
+    assert read_unlabelled("pairs.csv")[1]["text_1"].tolist() == plain
+
+
+def test_stray_quotes_among_labelled_texts_are_named_and_real_line_breaks_are_not():
+    rest = "Cukup enak,positif\nTidak enak,negatif\nBiasa saja,netral\n"
+    Path("x.csv").write_text(f'text,label\n"Bagus sekali,positif\nLayar 5",netral\n{rest}')
+    with pytest.raises(SepadanError, match="line 2: a quote"):
+        load_data("x.csv")
+    Path("x.csv").write_text(f'text,label\n"Bagus,mantap\nsekali",positif\n{rest}')
+    assert len(load_data("x.csv").pairs) == 4
+
+
+def test_a_rubric_is_not_taken_for_the_data_beside_it():
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"nilai": range(6), "arti": SENTENCES[:6], "contoh": OTHERS[:6]}).to_excel(
+            book, sheet_name="Rubrik", index=False
+        )
+        pd.DataFrame({"a": SENTENCES, "b": OTHERS, "sama": ["ya", "tidak"] * 6}).to_excel(
+            book, sheet_name="Data", index=False
+        )
+    with pytest.raises(SepadanError, match=r"data\.sheet"):
+        load_data("book.xlsx")
+    assert len(load_data("book.xlsx", sheet="Data").pairs) == 12
+
+
+def test_named_columns_apply_to_the_training_file_and_its_scale_calibrates_nothing():
+    items = pd.DataFrame({"text": SENTENCES, "label": CLASSES, "emosi": ["marah"] * 6 + ["senang"] * 6})
+    items.assign(text=OTHERS).to_csv("other.csv")
+    assert set(load_data(items, gold="emosi", train_path="other.csv").splits["train"]["gold"]) == {"marah", "senang"}
+    builtin("train").to_csv("train.csv", index=False)
+    marks = load_data(builtin().assign(gold=20 * builtin()["gold"]), train_path="train.csv")
+    assert evaluate("tfidf", marks).predictions["estimate"].max() > 50
+
+
+def test_a_folder_with_only_a_test_file_is_never_learnt_from():
+    folder = standins.write_splits("splits", splits=["test"])
+    assert load_data(folder).for_learning().spare_split("train", "dev") is None
+    builtin("train").to_csv(folder / "data_latih.csv", index=False)
+    assert len(load_data(folder).splits["train"]) == 575

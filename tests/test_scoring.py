@@ -18,7 +18,7 @@ FIRST, SECOND = "Anak-anak tidak membaca zzqx di rumahnya.", "Ibu membaca buku."
 @pytest.mark.parametrize(
     "settings",
     [
-        "encoder=fasttext_attention vectors=local vectors.epochs=2 vectors.dim=8 post=whiten score=fused encoder.stem=true",
+        "encoder=fasttext_attention vectors=local vectors.epochs=2 post=whiten score=fused encoder.stem=true",
         "encoder=fasttext_sif score=align post=center",
         "encoder=tfidf",
         "encoder=xlmr encoder.layer=2 post=remove_pc score=fused",
@@ -95,3 +95,11 @@ def test_a_scored_file_keeps_every_row_and_column_as_text():
     assert '"\'=1+1"' in Path("out.csv").read_text() and "'-ibu" in Path("out.csv").read_text()
     assert sepadan.score("out.csv", encoder="overlap")["jawaban"].tolist() == rows["jawaban"]
     assert "overwrite=true" in cli("score", "encoder=overlap", "data.path=in.csv", "out=in.csv", ok=False)
+
+
+def test_a_data_frame_keeps_its_index():
+    frame = pd.DataFrame(
+        {"x": ["a b", None, "c d"], "y": ["a b", None, "e f"], "z": ["p q", None, "r s"]}, index=[7, 3, 5]
+    )
+    scored = sepadan.score(frame, encoder="overlap", data_text_1="x", data_text_2="y")
+    assert scored["score"].fillna(-1).to_dict() == {7: 1, 3: -1, 5: 0}

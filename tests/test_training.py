@@ -158,3 +158,12 @@ def test_the_solver_equals_ridge_regression():
 )
 def test_a_bad_request_names_its_remedy(settings, message):
     assert message in cli("train", *settings.split(), ok=False) and not list(Path().glob("*x*"))
+
+
+def test_pairs_that_a_model_learnt_from_neither_calibrate_nor_select_it(train):
+    Path("splits/train.csv").unlink()
+    train("distil")
+    assert len(evaluate("model", "splits", path="made").held_out) == 40
+    assert "trained on the dev pairs" in cli(
+        "encoder=model", "encoder.path=made", "data=file", "data.path=splits", "select=dev", ok=False
+    )

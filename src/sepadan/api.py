@@ -9,8 +9,8 @@ import pandas as pd
 from sepadan import evaluation, scoring
 from sepadan.cache import digest
 from sepadan.data.dataset import Dataset
-from sepadan.data.unlabelled import read_unlabelled, with_scores
-from sepadan.errors import SepadanError, unknown
+from sepadan.data.unlabelled import FILE_SETTINGS, read_unlabelled, with_scores
+from sepadan.errors import SepadanError, require_choice, unknown
 from sepadan.explanation import explain_pair
 from sepadan.registry import Registry
 from sepadan.result import Result
@@ -78,9 +78,14 @@ def score(
 
     A run is a result, or the id or name of a logged one. One that classified takes a list of texts.
     """
+    columns = {key[5:]: settings.pop(key) for key in list(settings) if key.startswith("data_")}
+    for key in columns:
+        require_choice("setting data_*:", key, FILE_SETTINGS)
     scorer = _scorer(encoder, run, settings)
     given = _texts(first, second, bool(scorer.classifier))
-    rows, texts = read_unlabelled(first)[:2] if given is None else (given, given)
+    rows, texts = read_unlabelled(first, **columns)[:2] if given is None else (given, given)
+    if isinstance(first, pd.DataFrame):  # its own rows, types and index
+        return with_scores(first, scorer(texts).reindex(range(1, len(first) + 1)).set_axis(first.index))
     return with_scores(rows, scorer(texts)).reset_index(drop=True)
 
 

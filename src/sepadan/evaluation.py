@@ -47,17 +47,23 @@ def build_pipeline(spec: Spec, encoder: Any) -> Pipeline:
     return Pipeline(encoder, spec.build("score") if "score" in spec.names else None, spec.build("post"))
 
 
-def job_key(spec: Spec, encoder: Any, data: Dataset | None) -> str:
-    """A hash of a job's settings, of its data, and of the content of its model, files and the user's own code."""
-    params = {key: value for key, value in spec.params().items() if key != "task.out"}
-    paths = [Path(value) for key, value in params.items() if is_path(key) and not key.startswith("data.")]
-    own_code = [spec.config["encoder"].get(key) or "" for key in ("_target_", "pool_with")]
-    modules = [sys.modules.get(str(name).rpartition(".")[0]) for name in own_code if not name.startswith("sepadan.")]
+def content_key(spec: Spec, encoder: Any) -> str:
+    """A hash of the encoder's model, of the files that its settings name, and of the user's own code."""
+    named = {k: v for k, v in spec.params().items() if is_path(k) and not k.startswith(("data.", "task.out"))}
+    paths = [Path(value) for value in named.values()]
+    own_code = [spec.config["encoder"].get(key) for key in ("_target_", "pool_with")]
+    own_code = [name for name in own_code if isinstance(name, str) and not name.startswith("sepadan.")]
+    modules = [sys.modules.get(name.rpartition(".")[0]) for name in own_code]
     paths += [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
     content = [folder_digest(path) if path.is_dir() else file_digest(path) for path in paths if path.exists()]
-    model = encoder.setup.model.fingerprint if isinstance(encoder, Transformer) else None
+    return digest(content, encoder.setup.model.fingerprint if isinstance(encoder, Transformer) else None)[:16]
+
+
+def job_key(spec: Spec, encoder: Any, data: Dataset | None) -> str:
+    """Equal for jobs that must give the same result."""
+    params = {key: value for key, value in spec.params().items() if key != "task.out"}
     splits = data and {name: fingerprint(items, with_categories=True) for name, items in data.splits.items()}
-    return digest(shareable(params), content, model, splits, versions().get("sepadan"))
+    return digest(shareable(params), content_key(spec, encoder), splits, versions().get("sepadan"))
 
 
 def evaluate(spec: Spec, encoder: Any, data: Dataset, log: Callable[[str, float, int], None] | None = None) -> Result:
@@ -81,6 +87,8 @@ def evaluate(spec: Spec, encoder: Any, data: Dataset, log: Callable[[str, float,
         "data_fingerprint": data.fingerprint,
         "training_fingerprint": digest([fingerprint(data.splits[split]) for split in learnt_from])[:16],
         "licence": config["vectors"].get("_licence_") if "vectors" in spec.names else None,
+        "content": content_key(spec, encoder),
+        "dev_fingerprint": None if outcome.dev is None else fingerprint(outcome.dev),
         "language": data.language,
         "training_name": data.training_name,
         "audit": short_audit(data),

@@ -35,7 +35,10 @@ class Result:
     def variant(self) -> tuple[tuple[str, str], ...]:
         """Equal for results that differ in their seed at most."""
         settings = {k: v for k, v in self.params.items() if k not in UNNAMED and k.partition(".")[0] != "data"}
-        return (*sorted(settings.items()), ("fitted on", str(self.facts.get("training_fingerprint"))))
+        return (
+            *sorted(settings.items()),
+            *((name, str(self.facts.get(name))) for name in ("training_fingerprint", "content")),
+        )
 
     def save(self, folder: Path) -> None:
         about = {"format": FORMAT} | {name: getattr(self, name) for name in _PLAIN}

@@ -79,17 +79,14 @@ def from_result(result: Result, registry: Registry, overrides: Mapping[str, Any]
         pipeline.restore(result.fitted)
         calibrated_on = items if result.held_out is None else result.held_out
         scorer = Scorer(pipeline, Calibration.fit(calibrated_on, is_yes_or_no(items["gold"])))
-    if not result.facts.get("cross_validated"):  # whose predictions came from the folds' models
-        _check(scorer, result)
+    _check(scorer, result)
     return scorer
 
 
 def _check(scorer: Scorer, result: Result) -> None:
-    sample = result.predictions.iloc[:: max(1, len(result.predictions) // _CHECKED)]
-    found = scorer(sample[text_columns(sample)])
-    now, then = (
-        (found["confidence"], sample["confidence"]) if scorer.classifier else (found["score"], sample["predicted"])
-    )
+    sample = result.predictions.head(_CHECKED)
+    now = scorer(sample[text_columns(sample)])["confidence" if scorer.classifier else "score"]
+    then = result.facts.get("first_confidences", sample["predicted"])
     exact = result.params.get("encoder.precision", "float32") == "float32"
     if not np.allclose(now, then, rtol=0, atol=1e-3 if exact else 0.05):
         raise SepadanError(

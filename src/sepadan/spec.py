@@ -154,10 +154,13 @@ class Spec:
         }
 
     def label(self) -> str:
-        words = [self.names["encoder"]]
+        changed, words = self.changes(), [self.names["encoder"]]
         short = {"vectors.path": "vectors" if self.names.get("vectors") == "file" else "copy"}
         for key, value in self.changes(self.swept).items():
-            if key != "encoder" and (key, value) != ("vectors", "file"):  # its path follows
+            says_nothing = key not in changed and value in ("none", "false", "cosine")
+            if key == "vectors.corpus":
+                words[-1] += f"+{Path(value).name}"
+            elif key != "encoder" and (key, value) != ("vectors", "file") and not says_nothing:  # a file's path follows
                 name = short.get(key, re.sub(r"^(encoder|data|task)\.", "", key))
                 words.append(f"{name}={Path(value).name if is_path(key) or key == 'vectors.url' else value}")
         return " ".join(words)

@@ -1,5 +1,6 @@
 """Results on one data set, side by side: a leaderboard, and a paired test of every two entries."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -37,7 +38,8 @@ class Entry:
 
     @cached_property
     def draws(self) -> Draws:
-        return self.resample(main_statistic)
+        draws = self.resample(main_statistic)
+        return Draws(0.0, np.zeros(RESAMPLES), draws.groups) if math.isnan(draws.value) else draws  # a constant floor
 
     @cached_property
     def _numbers(self) -> list[pd.DataFrame]:
@@ -138,8 +140,13 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 def compare(results: Iterable[Result]) -> list[Comparison]:
     """One comparison for each data set and split. `results` come oldest first."""
     by_data: dict[str, list[Result]] = {}
+    contents: dict[str, list[object]] = {}
     for result in results:
-        by_data.setdefault(result.data_key, []).append(result)
+        # Other models or files under one name are numbered alike on every data set.
+        content, known = result.facts.get("content"), contents.setdefault(result.label, [])
+        known += [content] * (content not in known)
+        label = result.label + f" #{known.index(content) + 1}" * (content != known[0])
+        by_data.setdefault(result.data_key, []).append(dataclasses.replace(result, label=label))
     comparisons = [Comparison(same) for same in by_data.values()]
     names = [comparison.name for comparison in comparisons]
     for comparison in comparisons:

@@ -30,4 +30,6 @@ def floor_result(other: Result) -> Result:
     predictions = with_estimates(pairs.assign(predicted=pipeline.predict(pairs)), held_out)
     facts = {name: other.facts[name] for name in ("data_title", "calibrated_on")}
     facts["changes"] = {"encoder": "overlap"}
-    return Result("overlap", _SETTINGS, measure(predictions), facts, predictions, held_out)
+    # Where no pair shares a word, overlap tells nothing.
+    metrics = dict.fromkeys(("spearman", "spearman_low", "spearman_high"), 0.0) | measure(predictions)
+    return Result("overlap", _SETTINGS, metrics, facts, predictions, held_out)

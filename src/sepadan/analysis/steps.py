@@ -24,11 +24,14 @@ def single_steps(comparison: Comparison) -> Iterator[tuple[Entry, str, Entry]]:
 def language_maps(comparisons: Sequence[Comparison]) -> dict[str, pd.DataFrame]:
     """For each variant that met several languages, its main metric by training data (rows) and test language."""
     cells: dict[str, dict[tuple[str, str], float]] = {}
-    for comparison in comparisons:
+    languages = [(c.newest.facts.get("language"), c.newest.facts["split"]) for c in comparisons]
+    for comparison, (language, split) in zip(comparisons, languages, strict=True):
+        column = language if languages.count((language, split)) == 1 else comparison.name
         for entry in comparison.entries:
-            if language := entry.facts.get("language"):
-                words = (
+            if language and "training_name" in entry.facts:
+                words = [
                     word for word in entry.label.split() if not word.startswith(("train_path=", "train_language="))
-                )
-                cells.setdefault(" ".join(words), {})[entry.facts["training_name"], language] = entry.draws.value
+                ]
+                label = " ".join(words + [f"({split})"] * (split != "test"))
+                cells.setdefault(label, {})[entry.facts["training_name"], column] = entry.draws.value
     return {label: pd.Series(values).unstack() for label, values in cells.items() if len(values) > 1}

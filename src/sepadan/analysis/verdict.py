@@ -33,7 +33,9 @@ def judge(comparison: Comparison) -> Verdict:
     if chosen_on_dev:
         # In order of their labels, so that the evaluated pairs do not break a tie.
         scored = sorted((e for e in entries if not math.isnan(e.metric(on_dev))), key=lambda e: e.label)
-        best, chosen_on_dev = max(scored, key=lambda entry: entry.metric(on_dev), default=best), bool(scored)
+        # Entries trained on other languages have other dev splits, whose figures cannot be compared.
+        chosen_on_dev = len({entry.facts.get("dev_fingerprint") for entry in scored}) == 1
+        best = max(scored, key=lambda entry: entry.metric(on_dev)) if chosen_on_dev else best
     others = [entry for entry in entries if entry is not best]
     tied = [entry for entry in others if not comparison.test(best, entry)["significant"]]
     gaps = {entry: abs(comparison.test(best, entry)["difference"]) for entry in tied}

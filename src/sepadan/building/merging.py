@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sepadan.building.agreement import against_the_rest, krippendorff_alpha
 from sepadan.building.sheets import pair_ids, read_sheets
 from sepadan.data.dataset import is_reserved, item_hashes
+from sepadan.data.header import FIRST, GOLD, SECOND, is_named
 from sepadan.data.items import is_category
 from sepadan.data.writing import new_file, replacing, write_table
 from sepadan.errors import SepadanError
@@ -32,7 +33,7 @@ def merge(
     if len(pairs) < 3:
         raise SepadanError(f"The sheets in {sheets} rate {len(pairs)} pairs. Fill in the column 'nilai (0-5)' first.")
     if source is not None:
-        kept = [name for name in source if not is_reserved(name) and is_category(source[name])]
+        kept = [name for name in source if _is_worth_keeping(name, source)]
         known = source[kept].set_axis(pair_ids(source))
         pairs = pairs.join(known[~known.index.duplicated()]).fillna("")
     split_of, gaps = _splits(pairs, shares, seed), ratings.max(axis=1) - ratings.min(axis=1)
@@ -59,6 +60,13 @@ def merge(
     with replacing(paths["README.md"]) as draft:
         draft.write_text(_card(out.resolve().name, list(sizes), f"{ratings.shape[1]} {rated_by}", facts), "utf-8")
     return "\n".join([*facts, "", each.to_string(float_format="{:.3f}".format, na_rep="")])
+
+
+def _is_worth_keeping(name: str, source: pd.DataFrame) -> bool:
+    """A category, and nothing that a reader could take for a text or for the gold."""
+    is_text = any(source[name].equals(source[side]) for side in ("text_1", "text_2"))
+    confusing = is_reserved(name) or any(is_named(pattern, name) for pattern in (FIRST, SECOND, GOLD))
+    return is_category(source[name]) and not is_text and not confusing
 
 
 def _splits(pairs: pd.DataFrame, shares: list[float], seed: int) -> np.ndarray:

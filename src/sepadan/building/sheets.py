@@ -73,9 +73,8 @@ def read_sheets(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
     texts = every[every["id"] == every["true_id"]].drop_duplicates("id").set_index("id")[["text_1", "text_2"]]
     for file, rows in sheets.items():
         # A corrected typo changes a text too, but does not make it another row's.
-        known = every.loc[every["id"] == every["true_id"], ["text_1", "text_2"]]
         moved = rows["true_id"].isin(every["id"]) | (
-            rows["text_1"].isin(known["text_1"]) & rows["text_2"].isin(known["text_2"])
+            rows["text_1"].isin(texts["text_1"]) & rows["text_2"].isin(texts["text_2"])
         )
         changed = rows["id"] != rows["true_id"]
         if (changed & moved).any() or changed.sum() > max(len(rows) / 2, 2):

@@ -98,13 +98,8 @@ class Worker:
 
 
 def _source(spec: Spec, group: str) -> str:
-    return str(
-        [
-            group,
-            spec.names.get(group),
-            *map(spec.config.get(group, {}).get, ("path", "url", "repo", "revision", "language", "train_language")),
-        ]
-    )
+    keys = ("path", "url", "repo", "revision", "config", "language", "train_language", "train_path")
+    return str([group, spec.names.get(group), *map(spec.config.get(group, {}).get, keys)])
 
 
 def _remarks(result: Result) -> list[str]:

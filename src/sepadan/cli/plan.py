@@ -7,6 +7,7 @@ import math
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,12 @@ Grid = dict[str, list[str]]  # the values of each setting, in Hydra's syntax
 class Job:
     spec: Spec
     overrides: list[str]
+
+    @cached_property
+    def model(self) -> str:
+        """Equal for jobs that one forward pass can serve."""
+        settings = {key: value for key, value in self.spec.params("encoder").items() if key not in _READOUT}
+        return json.dumps([settings, self.spec.config["device"]], sort_keys=True)
 
 
 @contextlib.contextmanager
@@ -80,8 +87,8 @@ def plan(settings: list[str], registry: Registry) -> list[Job]:
         spec = Spec(registry, names, {key: config[key] for key in (*names, *DEFAULT_OPTIONS)}, swept, given)
         device = spec.config["device"] if "device" in spec.config["encoder"].get("_needs_", []) else None
         jobs.setdefault(json.dumps([spec.params(), device], sort_keys=True), Job(spec, list(overrides)))
-    models = list(dict.fromkeys(map(_model, jobs.values())))
-    return sorted(jobs.values(), key=lambda job: models.index(_model(job)))
+    models = list(dict.fromkeys(job.model for job in jobs.values()))
+    return sorted(jobs.values(), key=lambda job: models.index(job.model))
 
 
 def one_spec(settings: list[str], registry: Registry) -> Spec:
@@ -101,15 +108,9 @@ def typed_value(setting: str) -> Any:
     return unquoted(text)
 
 
-def _model(job: Job) -> str:
-    """Equal for jobs that one forward pass can serve."""
-    settings = {k: v for k, v in job.spec.params("encoder").items() if k not in _READOUT}
-    return json.dumps([settings, job.spec.config["device"]], sort_keys=True)
-
-
 def readouts_beside(job: Job, jobs: list[Job]) -> list[tuple[int | None, str | None]]:
     """The layers and poolings that the sweep asks of this job's model."""
-    same = [other.spec.config for other in jobs if _model(other) == _model(job)]
+    same = [other.spec.config for other in jobs if other.model == job.model]
     tokens = [config for config in same if config["score"].get("_uses_tokens_") or config["encoder"].get("pool_with")]
     pooled = [(config["encoder"].get("layer"), config["encoder"].get("pooling")) for config in same]
     return pooled + [(config["encoder"].get("layer"), TOKENS) for config in tokens]

@@ -7,7 +7,6 @@ from sepadan.cache import digest
 from sepadan.cli.main import Arguments
 from sepadan.cli.plan import hydra_session, one_spec, typed_value
 from sepadan.cli.verbs import take
-from sepadan.data.dataset import item_hashes
 from sepadan.errors import SepadanError, require_choice
 from sepadan.evaluation import job_key, load_corpus, load_data, versions
 from sepadan.learning.folder import building, check_free, describe
@@ -57,11 +56,18 @@ def train(arguments: Arguments) -> None:
         figures = recipe.run(lesson)
         for figure, value in figures.items():
             run.log(figure, value, 0)
-        seen = [item for frame in lesson.learnt_from for item in item_hashes(frame).tolist()]
-        seen += encoder.trained_on().tolist() if hasattr(encoder, "trained_on") else []
         material = lesson.material + [f"{Path(params.get('corpus', '')).name}: {len(corpus):,} sentences"] * bool(
             corpus
         )
-        describe(folder, f"{out.name}: {name}", material, shareable(params), figures, seen, versions=versions())
+        describe(
+            folder,
+            f"{out.name}: {name}",
+            material,
+            shareable(params),
+            figures,
+            encoder,
+            lesson.learnt_from,
+            versions=versions(),
+        )
     print(*(f"{figure}: {round(value, 4):g}" for figure, value in figures.items()), sep="\n")
     print(f"Wrote {out}. Evaluate it with: sepadan encoder=model {shlex.quote(f'encoder.path={out}')} data=...")

@@ -38,9 +38,9 @@ def take(arguments: Arguments, others_allowed: bool = False, **defaults: Any) ->
 def file_settings(arguments: Arguments) -> dict[str, Any]:
     """Takes off the `data.*` settings of a file that needs no gold."""
     from sepadan.cli.plan import typed_value
+    from sepadan.data.unlabelled import FILE_SETTINGS
 
-    keys = ("path", "text_1", "text_2", "text", "encoding", "sheet", "split", "config", "revision")
-    given = take(arguments, True, **{f"data.{key}": None for key in keys})
+    given = take(arguments, True, **{f"data.{key}": None for key in ("path", *FILE_SETTINGS)})
     arguments.settings = [setting for setting in arguments.settings if setting != "data=file"]
     return {key[5:]: typed_value(f"{key}={v}") if v[0] == "[" else v for key, v in given.items() if v}
 

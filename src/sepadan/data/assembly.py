@@ -13,7 +13,11 @@ from sepadan.data.languages import language_code
 from sepadan.data.table import Table
 from sepadan.errors import SepadanError, require_choice, require_flag, unknown
 
-SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(("dev", "valid", "validation", "val"), "dev")
+SPLIT_NAMES = (
+    dict.fromkeys(("train", "training", "latih"), "train")
+    | dict.fromkeys(("dev", "valid", "validation", "validasi", "val"), "dev")
+    | dict.fromkeys(("test", "testing", "uji"), "test")
+)
 Tables = dict[str, Table]
 Frames = dict[str, pd.DataFrame]
 
@@ -63,13 +67,16 @@ def assemble(
         if key != shown and items.counts["left_out"]
     ]
 
-    def others(source: Origin, code: str | None) -> Frames:
-        def layout(table: Table) -> object:
-            return table.header or table.cells.iloc[:1].to_numpy().tolist()
+    data.is_one_file = origin.is_file
 
-        found = source.read(code)  # its headers may differ from the evaluated data's
-        asked = {key: wanted if layout(table) == layout(tables[shown]) else Wanted() for key, table in found.items()}
-        return {key: read_items(table, asked[key], drop_duplicates).frame for key, table in found.items()}
+    def others(source: Origin, code: str | None, noted: bool = False) -> Frames:
+        frames = {}
+        for key, table in source.read(code).items():
+            items = read_items(table, wanted.carried(tables[shown], table), drop_duplicates)
+            if noted and (key != "test" or source.is_file):
+                data.notes += [f"For training, {table.source}: {items.columns_taken}.", *items.notes]
+            frames[key] = items.frame
+        return frames
 
     codes = train_language if isinstance(train_language, list | tuple) else [train_language] * bool(train_language)
     codes = list(dict.fromkeys(language_code("data.train_language", code) for code in codes))
@@ -85,8 +92,8 @@ def assemble(
         if training is None and not origin.is_file and (origin.language or origin.beside):
             for code in codes:
                 require_choice("data.train_language", code, origin.beside)
-        parts = [others(source, code) for code in codes or [None]]
-        _replace_training(data, parts, is_single=list(parts[0]) == ["test"] and training is not None)
+        parts = [others(source, code, noted=training is not None) for code in codes or [None]]
+        _replace_training(data, parts, is_single=source.is_file and training is not None)
         data.train_languages = codes or [source.language] * bool(source.language)
     if len({"text" in frame for frame in data.splits.values()}) > 1:
         raise SepadanError(f"{name} mixes pairs with labelled texts. Give every split the same columns.")

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from sepadan.data.header import FIRST, GOLD, ID, KEY, LABEL, ONLY_TEXT, RATER, SECOND, below_header, is_named
+from sepadan.data.header import FIRST, GOLD, ID, KEY, LABEL, ONLY_TEXT, RATER, REVIEW, SECOND, below_header, is_named
 from sepadan.data.table import Table
 from sepadan.data.values import to_gold, to_numbers
 from sepadan.errors import SepadanError, unknown
 
 _SAMPLE = 2_000
+_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T][\d:.+Z-]+)?"
 _TWO_LINES = r"\n|\\n|\t"
 
 
@@ -25,6 +26,14 @@ class Wanted:
     gold: Any = None
     group: Any = None
 
+    def carried(self, own: Table, other: Table) -> "Wanted":
+        """For another file: all of it if the headers are the same, else the names that that file has too."""
+        if self == Wanted() or list(below_header(own)) == (headers := list(below_header(other))):
+            return self
+        known = {header.casefold() for header in headers}
+        lists = {key: v if isinstance(v, list | tuple) else [v] for key, v in vars(self).items()}
+        return Wanted(**{k: vars(self)[k] for k, names in lists.items() if {str(n).casefold() for n in names} <= known})
+
 
 @dataclass
 class Columns:
@@ -37,7 +46,7 @@ class Columns:
 
 
 def recognise(table: Table, wanted: Wanted, with_gold: bool = True) -> Columns:
-    body = below_header(table)
+    body = below_header(table, str(wanted.text))
     sample = body.iloc[:: max(1, len(body) // _SAMPLE)]
     first, second, text, gold, group = (
         _named(body, key, getattr(wanted, key)) for key in ("text_1", "text_2", "text", "gold", "group")
@@ -74,7 +83,10 @@ def _headed(pattern: re.Pattern[str], names: list[str]) -> list[str]:
 
 
 def _worded(sample: pd.DataFrame, names: list[str]) -> list[str]:
-    return [name for name in names if to_gold(sample[name][sample[name] != ""]).isna().mean() > 0.5]
+    filled = {name: sample[name][sample[name] != ""] for name in names}
+    return [
+        name for name, cells in filled.items() if (to_gold(cells).isna() & ~cells.str.fullmatch(_DATE)).mean() > 0.5
+    ]
 
 
 def _prose(sample: pd.DataFrame, names: list[str]) -> list[str]:
@@ -92,12 +104,16 @@ def _only_text(sample: pd.DataFrame, free: list[str]) -> list[str]:
     """The text column, if the table holds single texts and not pairs."""
     if _headed(FIRST, free) or _headed(SECOND, free):
         return []
-    texts = [name for name in _worded(sample, free) if not _is_label_like(sample[name]) and not is_named(LABEL, name)]
+    worded = [name for name in _worded(sample, free) if not is_named(LABEL, name)]
+    if len(reviews := _headed(REVIEW, worded)) == 1:
+        return reviews
+    texts = [name for name in worded if not _is_label_like(sample[name])]
     if len(texts) > 1 and len(prose := _prose(sample, texts)) == 1:
         texts = _headed(ONLY_TEXT, prose)
-    if len(texts) != 1:
+    numbers = {name: to_numbers(sample[name]) for name in free}
+    scored = any(n.mod(1).gt(0).any() or (is_named(GOLD, name) and n.notna().any()) for name, n in numbers.items())
+    if len(texts) != 1 or (scored and len(worded) > 1):  # short keys that recur look like labels
         return []
-    scored = any(to_numbers(sample[name]).mod(1).gt(0).any() or is_named(GOLD, name) for name in free)
     return [] if sample[texts[0]].str.contains(_TWO_LINES).mean() > (0.5 if scored else 0.99) else texts
 
 
@@ -113,14 +129,20 @@ def _find_texts(
     prose, missing = _prose(sample, worded), (not first) + (not second)
     if missing == 2 and len(prose) == 1 and sample[prose[0]].str.contains(_TWO_LINES).mean() > 0.5:
         return prose, prose
-    for candidates in (prose, worded):
+    # Of two unnamed columns, sentences beside single words are more likely texts beside their authors.
+    for candidates in (prose, worded if missing == 1 or not prose or _are_alike(sample, worded) else []):
         if len(candidates) == missing:
             return first or candidates[:1], second or candidates[-1:]
     empty = "".join(f" '{name}' is empty." for name in sample.columns[:5] if sample[name].eq("").all())
     raise SepadanError(
-        f"{source}: cannot tell which columns hold the texts.{empty} Name a pair with data.text_1=NAME data.text_2=NAME, "
-        f"or a labelled text with data.text=NAME; positions work too. Columns: {', '.join(sample.columns[:20])}."
+        f"{source}: cannot tell which columns hold the texts.{empty} Name a pair with data.text_1=NAME "
+        f"data.text_2=NAME, or a labelled text with data.text=NAME. Columns: {', '.join(sample.columns[:20])}."
     )
+
+
+def _are_alike(sample: pd.DataFrame, names: list[str]) -> bool:
+    """Their headers begin with the same word, or one holds a few keys that recur."""
+    return len({name[:4].lower() for name in names}) == 1 or any(_is_label_like(sample[name]) for name in names)
 
 
 def _find_gold(source: str, sample: pd.DataFrame, free: list[str]) -> list[str]:
@@ -128,7 +150,20 @@ def _find_gold(source: str, sample: pd.DataFrame, free: list[str]) -> list[str]:
     named = [name for name in _headed(GOLD, free) if numbers[name].notna().any()]
     numeric = [name for name in free if numbers[name].notna().sum() > sample[name].ne("").sum() / 2]
     scores = [name for name in dict.fromkeys(named + numeric) if not _is_serial(sample[name], numbers[name])]
+    if not named and (
+        unusable := _headed(GOLD, [name for name in sample if name in free or sample[name].eq("").all()])
+    ):
+        raise SepadanError(
+            f"{source}: '{unusable[0]}' holds no plain numbers, or yes and no. Fill it with those, "
+            "or name another column with data.gold=NAME."
+        )
     candidates = [name for name in scores if name in named] or scores or named
+    if len(candidates) == 1 and candidates[0].lower() != "gold":
+        # Annotators beside it, or a header merged over two columns, unless it is their mean.
+        beside = f"column {list(sample).index(candidates[0]) + 2}"
+        rivals = [n for n in scores if n not in candidates and (is_named(RATER, n) or (named and n == beside))]
+        mean = pd.DataFrame({name: numbers[name] for name in rivals}, index=sample.index).mean(axis=1)
+        candidates += [] if (mean - numbers[candidates[0]]).abs().max() < 0.051 else rivals
     if len(candidates) > 1 and candidates == _headed(RATER, candidates):
         return candidates
     return _the_one(source, sample, candidates, "numeric gold scores, or yes and no")

@@ -23,6 +23,7 @@ class Dataset:
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    is_one_file: bool = False
     language: str | None = None
     train_languages: list[Any] = field(default_factory=list)
     translations: dict[str, list[str]] = field(default_factory=dict)  # the evaluated texts in other languages
@@ -44,7 +45,7 @@ class Dataset:
 
     def for_learning(self) -> "Dataset":
         """Where nothing is evaluated, a single file is all training data."""
-        if len(self.splits) > 1:
+        if not self.is_one_file:
             return self
         return replace(self, splits={"train": next(iter(self.splits.values()))}, split="test")
 

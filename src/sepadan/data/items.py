@@ -53,6 +53,7 @@ def read_items(table: Table, wanted: Wanted, drop_duplicates: bool = False, keep
     counts = {"left_out": len(body) - len(frame), "duplicates": int(repeated.sum())}
     frame = frame[~repeated] if drop_duplicates else frame
     taken = f"{texts_taken(columns)}, gold from {'the mean of ' * (len(columns.gold) > 1)}{gold_name}"
+    taken += f", on sheet '{table.sheet}'" * bool(table.sheet)
     return Items(frame.reset_index(drop=True), counts, taken, notes)
 
 

@@ -11,7 +11,7 @@ from sepadan.data.dataset import Dataset
 from sepadan.data.hub import download_splits, load_splits
 from sepadan.data.languages import language_folders, language_of
 from sepadan.data.table import SUFFIXES, format_of, from_frame, read_table
-from sepadan.errors import SepadanError, existing_path, unknown
+from sepadan.errors import SepadanError, existing_path
 
 BUILTIN = Path(__file__).parent / "builtin"
 
@@ -60,7 +60,7 @@ def origin(
 ) -> Origin:
     """A data frame, a Hub id, a file, a folder of splits, or a folder with one such folder for each language."""
     if isinstance(source, pd.DataFrame):
-        return Origin(lambda _: {"test": from_frame(source, "the data frame")})
+        return Origin(lambda _: {"test": from_frame(source, "the data frame")}, is_file=True)
     if _is_hub_id(str(source)):
         return Origin(lambda language: _from_frames(download_splits(str(source), language or config, revision), source))
     path = existing_path(setting, source).resolve()
@@ -71,8 +71,9 @@ def origin(
     folders = language_folders(root) if path.is_dir() and (own or root == path) else {}
 
     def read(language: str | None) -> Tables:
-        if root == path and folders and language not in folders:
-            raise unknown(f"language in {path}: set data.language, not", language, folders)
+        if (own or folders) and language not in (*folders, *[own, None] * bool(own)):
+            held = ", ".join(folders) or own
+            raise SepadanError(f"{path} holds {held}. Give one of those as data.language, or another data.path.")
         place = folders.get(language, path) if language and (root == path or language != own) else path
         files = {"test": place} if place.is_file() else _split_files(place)
         if not files:
@@ -111,7 +112,7 @@ def _split_files(folder: Path) -> dict[str, Path]:
         words = re.split(r"[\W_]+", file.name.lower().split(".")[0])
         for split in {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}:
             (exact if len(words) == 1 else loose).setdefault(split, []).append(file)
-    found = exact or loose
+    found = loose | exact
     for split, rivals in found.items():
         if len(rivals) > 1:
             names = " and ".join(file.name for file in rivals)

@@ -34,6 +34,7 @@ class Table:
     cells: pd.DataFrame  # stripped text, "" where empty, indexed by line number
     header: list[str] | None = None  # given where the format itself names the columns
     separator: str | None = None
+    sheet: str | None = None  # where one was chosen among several
 
 
 def format_of(path: Path) -> str:
@@ -116,6 +117,8 @@ def _read_delimited(path: Path, encoding: str) -> Table:
     with open_text(path, encoding) as file:
         sample = list(itertools.islice(_lines(path, file), 200))
     separator = max("\t;,|", key=lambda candidate: _evidence(sample, candidate))
+    if _is_one_column(sample, separator):
+        separator = "\t"
 
     def parse(quoting: Any) -> Table:
         with open_text(path, encoding) as file:
@@ -137,6 +140,15 @@ def _read_delimited(path: Path, encoding: str) -> Table:
     raise SepadanError(f"{path}, {problem}")
 
 
+def _is_one_column(sample: list[str], separator: str) -> bool:
+    """Plain sentences: some lines have no comma, and every comma has a space after it."""
+    text, lines = re.sub(r"(?<= \d)\d*(?:,\d+)+", "", "".join(sample)), [line for line in sample if line.strip()]
+    bare = sum(separator not in line for line in lines)
+    return (
+        bare > len(lines) / 4 and text.count(separator) == text.count(separator + " ") and text.count('\n"') < bare / 2
+    )
+
+
 def _evidence(sample: list[str], separator: str) -> tuple[float, bool]:
     """How evenly the separator cuts the rows. On a tie the earlier candidate, rarer in prose, wins."""
     try:
@@ -153,20 +165,34 @@ def _evidence(sample: list[str], separator: str) -> tuple[float, bool]:
 
 def _records(lines: Iterable[str], separator: str, quoting: Any) -> Rows:
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
-    line = 1
+    line, short, ends = 1, set[str](), dict[str, int]()
     try:
         for row in reader:
             if reader.line_num > line and any(_swallows_rows(cell, separator, len(row)) for cell in row):
                 raise csv.Error
+            if reader.line_num > line:
+                ends |= {end: line for cell in row for end in _cells_at_line_breaks(cell, separator)}
+            elif len(short) < 10_000:
+                short.update(cell for cell in row if len(cell) <= 30)
             if line > 1 or not "".join(row).lower().startswith("sep="):  # Excel's hint is not a row
                 yield line, row
             line = reader.line_num + 1
+        if line := min((at for end, at in ends.items() if end in short), default=0):  # other rows' labels
+            raise csv.Error
     except csv.Error as error:
         if "field limit" in str(error):
             problem = f"a cell has over {MAX_CHARACTERS:,} characters, or a quote is never closed. Shorten or close it"
         else:
             problem = 'a quote (") is not closed where its cell ends. Close it, or double it to keep it as text'
         raise csv.Error(f"line {line}: {problem}.") from None
+
+
+def _cells_at_line_breaks(cell: str, separator: str) -> list[str]:
+    """What would be the last and the first cell of a row, if the line breaks inside this cell ended rows."""
+    mark = re.escape(separator)
+    return re.findall(rf"{mark}([^\s{mark}][^\r\n{mark}]*)\r?\n", cell) + re.findall(
+        rf"\n([^\r\n{mark}]+){mark}\S", cell
+    )
 
 
 def _swallows_rows(cell: str, separator: str, width: int) -> bool:
@@ -195,11 +221,14 @@ def _read_workbook(path: Path, sheet: str | None, holds: str) -> Table:
             rows = (["" if cell is None else str(cell) for cell in row] for row in page.values)
             grids[page.title] = _grid(path, enumerate(rows, 1))
     tables = [name for name, grid in grids.items() if holds and (grid.head(30) == holds).any(axis=None)]
-    for test in (_holds_scores, _holds_texts):
-        tables = tables or [name for name, grid in grids.items() if len(grid) > 2 and test(grid)]
+    if not tables:  # a small sheet with numbers may be a rubric, beside the data
+        scored = {name: len(grid) for name, grid in grids.items() if len(grid) > 2 and _holds_scores(grid)}
+        larger = [name for name, grid in grids.items() if len(grid) > max([2, *scored.values()]) and _holds_texts(grid)]
+        tables = [*scored, *larger]
     if len(tables) > 1:
         raise SepadanError(f"{path} has several sheets with data ({', '.join(tables)}). Choose with data.sheet=NAME.")
-    return Table(str(path), grids[(tables or list(grids))[0]])
+    name = (tables or list(grids))[0]
+    return Table(str(path), grids[name], sheet=name if len(grids) > 1 else None)
 
 
 def _holds_scores(grid: pd.DataFrame) -> bool:

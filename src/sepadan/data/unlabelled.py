@@ -9,6 +9,8 @@ from sepadan.data.items import texts_of, texts_taken
 from sepadan.data.sources import origin
 from sepadan.errors import require_choice
 
+FILE_SETTINGS = ("text_1", "text_2", "text", "encoding", "sheet", "split", "config", "revision")
+
 
 def read_unlabelled(
     source: Any,
@@ -31,5 +33,5 @@ def with_scores(rows: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     for name, values in found.items():
         while name in rows:
             name = f"sepadan_{name}"
-        rows = rows.assign(**{str(name): values})
+        rows = rows.assign(**{str(name): values.to_numpy()})
     return rows

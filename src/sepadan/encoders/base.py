@@ -4,7 +4,7 @@
 - `learn(train, dev)`: learn from scored pairs, after `fit`.
 - `state()` and `restore(state)`: what it fitted, as named arrays. Without them, a stored run is fitted again.
 - `token_vectors(texts)`: `Tokens` for each text, for `score=align`. Its YAML file then says `_kind_: tokens`.
-- `trained_on()`: the `item_hashes` of what the model was trained on.
+- `trained_on(strictly)`: the `item_hashes` of what the model learnt from and, unless `strictly`, stopped on.
 - `facts()`: a dictionary to log with the run, such as the revision or the licence.
 - `examine(texts)`: counts for each text, by name: `words`, `unknown`, `truncated`; and a Counter, `unknown_words`.
 - `cost(texts)`: a `Cost`, from an encoder that caches and so cannot be timed from outside.

@@ -3,12 +3,14 @@
 import contextlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
+from sepadan.data.dataset import item_hashes
 from sepadan.encoders.transformer.model import TRAINING_RECORD
 from sepadan.errors import SepadanError
 
@@ -58,12 +60,17 @@ def describe(
     material: list[str],
     settings: Mapping[str, Any],
     figures: Mapping[str, float],
-    seen: Iterable[int],
+    base: Any,
+    splits: Sequence[pd.DataFrame],
     **more: Any,
 ) -> None:
-    """Writes the model card, and the record from which later runs know what the model saw."""
+    """Writes the model card, and the record from which later runs know what it saw: train, dev and all
+    that its `base` encoder saw."""
     record = {"format": FORMAT, "material": material, "settings": settings, "figures": figures, **more}
-    record["seen"] = sorted({f"{item:016x}" for item in seen})
+    for number, name in enumerate(("learnt_from", "stopped_on")):
+        inherited = base.trained_on(strictly=not number).tolist() if hasattr(base, "trained_on") else []
+        own = item_hashes(splits[number]).tolist() if splits else []
+        record[name] = sorted({f"{item:016x}" for item in inherited + own})
     (folder / TRAINING_RECORD).write_text(json.dumps(record), encoding="utf-8")
     lines = [f"# {title}", "", "Trained with Sepadan. The licences of the base model and of the data apply.", ""]
     lines += ["## Training data", "", *(f"- {line}" for line in material), "", "## Settings", ""]

@@ -41,7 +41,8 @@ class Language:
         """A derived category or slice. Gold bands are numbers."""
         return str(self.texts["derived"].get(name) or self.local(name))
 
-    def listed(self, names: Sequence[str], most: int = 4) -> str:
-        if len(names) > most:
-            names = [*names[: most - 1], self("more", count=len(names) - most + 1)]
+    def listed(self, names: Sequence[str], most: int = 3) -> str:
+        shown = max(count for count in range(1, most + 1) if count == 1 or len("".join(names[:count])) <= 80)
+        if len(names) > shown + 1:
+            names = [*names[:shown], self("more", count=len(names) - shown)]
         return f"{', '.join(names[:-1])} {self('and')} {names[-1]}" if len(names) > 1 else "".join(names)

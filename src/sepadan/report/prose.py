@@ -85,7 +85,7 @@ def _cautions(comparison: Comparison, say: Language) -> list[str]:
 
     counts, sentences = comparison.leaderboard.get("seen_in_training", pd.Series(dtype=float)).dropna(), []
     for count in counts.unique()[:3]:
-        entries = say.listed(list(counts.index[counts == count]), most=2)
+        entries = say.listed(list(counts.index[counts == count]))
         sentences.append(say("seen", entries=entries, count=say.number(count, 0)))
     tests: dict[str, Callable[[Result], object]] = {
         "collapsed": lambda result: result.facts.get("collapsed"),

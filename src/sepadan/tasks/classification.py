@@ -66,12 +66,12 @@ def run_classifier(
     if fit_pipeline:
         pipeline.fit(data, seed)
     items, tally = data.pairs, Tally()
+    versions = [original.pairs, *(pd.DataFrame({"text": texts}) for texts in data.translations.values())]
     if data.spare_split("train"):
         train, dev, sources = learning_splits(data, seed)
         classifier = learn(train, dev, True)
         found = classify(classifier, items["text"].tolist(), tally).assign(constant=train["gold"].mode().min())
         learnt_from = pd.concat([original.splits[name] for name in ("train", "dev") if original.spare_split(name)])
-        versions = [original.pairs, *(pd.DataFrame({"text": texts}) for texts in data.translations.values())]
         seen = np.any([np.isin(item_hashes(version), item_hashes(learnt_from)) for version in versions], axis=0)
     else:
         if select:
@@ -90,15 +90,19 @@ def run_classifier(
             for rows in folds(items, seed)
         ]
         found, classifier, train = pd.concat(parts), learnt(items, True), items
-        sources, seen = [f"the other folds ({FOLDS}-fold stratified cross-validation)"], np.zeros(len(items), bool)
+        sources, hashes = [f"the other folds ({FOLDS}-fold stratified cross-validation)"], item_hashes(items)
+        # Groups go before copies, so a copy may stand in another fold.
+        seen = np.any([rows & np.isin(hashes, hashes[~rows]) for rows in folds(items, seed)], axis=0)
     predictions = original.pairs.assign(**found)
     if translation.changes_test:
         predictions["translated"] = items["text"]
-    if (seen := seen | pipeline.seen(original.pairs)).any():
+    if (seen := seen | np.any(list(map(pipeline.seen, versions)), axis=0)).any():
         predictions["seen"] = seen
     pipeline.sources = [source for source in pipeline.sources if source not in data.splits] + sources
     facts: dict[str, Any] = classifier.facts(tally) | translation.facts | {"fitted_on": pipeline.fitted_on}
     facts |= {"cross_validated": not data.spare_split("train"), "collapsed": predictions["predicted"].nunique() == 1}
+    # For `sepadan score` to check itself against; the predictions may come from the folds' models.
+    facts["first_confidences"] = classify(classifier, items["text"].head(8).tolist())["confidence"].tolist()
     facts["labels_only_in_test"] = sorted(set(items["gold"]) - set(train["gold"]))
     if len(facts["labels_only_in_test"]) == items["gold"].nunique():
         raise SepadanError(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sepadan.cache import digest, locked
-from sepadan.data.dataset import Dataset, fingerprint, item_hashes
+from sepadan.data.dataset import Dataset, fingerprint
 from sepadan.encoders.state import State
 from sepadan.encoders.transformer.encoder import Transformer
 from sepadan.encoders.transformer.model import TRAINING_RECORD, release_model
@@ -20,8 +20,6 @@ from sepadan.tasks.classification import Classifier, labels_of, macro_f1, run_cl
 from sepadan.tasks.outcome import Outcome
 from sepadan.tasks.pipeline import Pipeline
 from sepadan.tasks.translation import Translation
-
-_LONGEST = 128  # tokens, unless encoder.max_length says otherwise
 
 
 class Finetune:
@@ -74,9 +72,17 @@ class Finetune:
                     head, figures = self._fit(encoder, train, dev, seed, checkpoint)
                     head.save(draft)
                     material = [f"{data.training_name}: {len(train):,} labelled texts, and {len(dev):,} to stop on"]
-                    seen = item_hashes(pd.concat([train, dev])).tolist()
                     base = {"encoder": Path(encoder.path).name}
-                    describe(draft, folder.name, material, base | settings, figures, seen, labels=head.labels)
+                    describe(
+                        draft,
+                        folder.name,
+                        material,
+                        base | settings,
+                        figures,
+                        encoder,
+                        [train, dev],
+                        labels=head.labels,
+                    )
                     del head
                 say(f"  Saved {folder}")
         return Head.saved(folder, encoder.device)
@@ -90,9 +96,7 @@ class Finetune:
         from sepadan.tasks.head import Head
 
         labels, settings = labels_of(train), self.settings
-        head = Head.new(
-            encoder, labels, encoder.max_length or min(encoder.setup.max_length or _LONGEST, _LONGEST), seed
-        )
+        head = Head.new(encoder, labels, encoder.training_length, seed)
         texts, gold = (
             np.array(train["text"].tolist(), object),
             torch.tensor(np.searchsorted(labels, train["gold"].tolist())),

@@ -20,6 +20,7 @@ from sepadan.tasks.scores import Block
 from sepadan.tasks.tally import Tally
 
 PAIRS_IN_A_BLOCK = 25_000  # bounds the memory that vectors take
+FEWEST_PAIRS = 10  # to fit anything on
 _TEXTS_FOR_POST = 10_000
 _PAIRS_FOR_FUSION = 500
 
@@ -32,6 +33,7 @@ class Pipeline:
     corpus: list[str] | None = None
     sources: list[str] = field(default_factory=list)  # what its parts were fitted on
     _learnt_from: list[pd.DataFrame] = field(default_factory=list)  # items whose gold it saw
+    _trained_on: list[pd.DataFrame] = field(default_factory=list)  # those of them that changed the encoder's weights
     _texts: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -46,7 +48,7 @@ class Pipeline:
         """Sees the corpus, train or dev, and never the evaluated split."""
         split = data.spare_split("train", "dev")
         source = "corpus" if self.corpus else split or "nothing"
-        self.sources, self._learnt_from = [], []
+        self.sources, self._learnt_from, self._trained_on = [], [], []
         if base.learns(self.encoder) or self.post:
             self._texts = self.corpus or (distinct_texts(data.splits[split]) if split else [])
         if base.learns(self.encoder):
@@ -57,6 +59,7 @@ class Pipeline:
                 raise SepadanError("This encoder learns from scored pairs. For labelled texts, use fasttext_sif.")
             train, dev, sources = learning_splits(data, seed)
             self.encoder.learn(train, dev)
+            self._trained_on = [train]
             self._learnt_from, self.sources = [train, dev], [s for s in self.sources if s not in data.splits] + sources
         if self.post:
             self._fit_post()
@@ -92,13 +95,20 @@ class Pipeline:
             words = [Words(text.words, self._post_of_words(text.vectors)) for text in words]
         return Block(texts, sides, self.vectors(texts, tally, sides), words)
 
-    def seen(self, items: pd.DataFrame) -> np.ndarray:
-        """Which items the model was trained on, here or before."""
-        known = [item_hashes(frame) for frame in self._learnt_from]
-        known += [self.encoder.trained_on()] if hasattr(self.encoder, "trained_on") else []
+    def seen(self, items: pd.DataFrame, strictly: bool = False) -> np.ndarray:
+        """Which items' gold was used, here or before. `strictly` leaves out those that only chose a checkpoint."""
+        known = [item_hashes(frame) for frame in (self._trained_on if strictly else self._learnt_from)]
+        known += [self.encoder.trained_on(strictly)] if hasattr(self.encoder, "trained_on") else []
         return (
-            np.isin(item_hashes(items), np.concatenate(known)) if sum(map(len, known)) else np.zeros(len(items), bool)
+            np.isin(item_hashes(items), np.concatenate(known)) if any(map(len, known)) else np.zeros(len(items), bool)
         )
+
+    def fresh_pairs(self, data: Dataset, size: int, *splits: str) -> tuple[str | None, pd.DataFrame | None]:
+        """A sample from the first of the splits that has enough pairs on which the encoder was not trained."""
+        for split in filter(data.spare_split, splits):
+            if len(pairs := data.splits[split][~self.seen(data.splits[split], strictly=True)]) >= FEWEST_PAIRS:
+                return split, spread_sample(pairs, size)
+        return None, None
 
     def describe(self, tally: Tally) -> dict[str, Any]:
         facts = self._encoder_facts() | {"fitted_on": self.fitted_on} | tally.facts(self.encoder)
@@ -139,9 +149,8 @@ class Pipeline:
         self.post.fit(vectors)
 
     def _fit_score(self, data: Dataset) -> None:
-        """On dev if there is one, as an encoder that learnt from train looks too good there."""
-        if split := data.spare_split("dev", "train"):
-            pairs = spread_sample(data.splits[split], _PAIRS_FOR_FUSION)
+        split, pairs = self.fresh_pairs(data, _PAIRS_FOR_FUSION, "dev", "train")
+        if pairs is not None:
             self.score.learn(self.block(pairs), pairs["gold"].to_numpy())
             self._learnt_from.append(pairs)
         if split not in " ".join(self.sources).split():

@@ -11,15 +11,13 @@ from sepadan.errors import MissingTexts, SepadanError, require_whole
 from sepadan.tasks.calibration import spread_sample, with_estimates
 from sepadan.tasks.folds import folds
 from sepadan.tasks.outcome import Outcome
-from sepadan.tasks.pipeline import Pipeline
+from sepadan.tasks.pipeline import FEWEST_PAIRS, Pipeline
 from sepadan.tasks.tally import Tally
-
-_FEWEST_FOR_CALIBRATION = 10
 
 
 class Similarity:
     def __init__(self, calibration_pairs: int = 100) -> None:
-        require_whole("task.calibration_pairs", calibration_pairs, least=_FEWEST_FOR_CALIBRATION)
+        require_whole("task.calibration_pairs", calibration_pairs, least=FEWEST_PAIRS)
         self.calibration_pairs = calibration_pairs
 
     def run(self, pipeline: Pipeline, data: Dataset, seed: int = 0, select: str | None = None) -> Outcome:
@@ -47,9 +45,9 @@ class Similarity:
         return Outcome(with_estimates(predictions, held_out), facts, held_out, dev, pipeline.state())
 
     def _held_out(self, pipeline: Pipeline, data: Dataset) -> tuple[str | None, pd.DataFrame | None]:
-        split = data.spare_split("dev", "train")
-        if split and len(data.splits[split]) >= _FEWEST_FOR_CALIBRATION:
-            pairs = spread_sample(data.splits[split], self.calibration_pairs)
+        splits = ["dev"] if "data.train_path" in data.settings else ["dev", "train"]  # whose scale may be another
+        split, pairs = pipeline.fresh_pairs(data, self.calibration_pairs, *splits)
+        if pairs is not None:
             pairs = pairs[["id", *text_columns(pairs), "gold"]]
             with contextlib.suppress(MissingTexts):
                 return split, pairs.assign(predicted=pipeline.predict(pairs)).reset_index(drop=True)
@@ -59,6 +57,8 @@ class Similarity:
 def _score_dev(pipeline: Pipeline, data: Dataset, seed: int) -> pd.DataFrame:
     """Out of fold, if the pipeline learnt from dev."""
     dev = data.splits["dev"]
+    if hasattr(pipeline.encoder, "trained_on") and pipeline.seen(dev, strictly=True).mean() > 0.05:
+        raise SepadanError("This model was trained on the dev pairs, so select=dev would favour it. Leave select out.")
     if "dev" not in (pipeline.fitted_on or "").split():
         return dev.assign(predicted=pipeline.predict(dev))
     scores = np.empty(len(dev))

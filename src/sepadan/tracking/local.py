@@ -17,7 +17,6 @@ from mlflow.store.db.utils import _get_latest_schema_revision
 from sepadan.errors import SepadanError
 from sepadan.progress import say
 
-
 _latest_schema = functools.cache(_get_latest_schema_revision)
 
 

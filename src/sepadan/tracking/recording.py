@@ -219,11 +219,21 @@ def _log_late(store: Store, folder: Path) -> None:
     except (OSError, ValueError, TypeError):
         say(f"{folder} holds a damaged result, which is not logged. Run its job again, and delete the folder.")
         return
-    with contextlib.suppress(Exception):  # the unfinished run, if it was opened at all, and in this store
-        store.client.set_terminated(heading.run_id, "KILLED")
-        store.client.delete_run(heading.run_id)
-    with liveness.working() as token:
-        _create(store, heading, {_OWNER: token})
-        _upload(store, heading, result, (folder / "config.yaml").read_text(encoding="utf-8"))
+    _discard(store, heading)
+    try:
+        with liveness.working() as token:
+            _create(store, heading, {_OWNER: token})
+            _upload(store, heading, result, (folder / "config.yaml").read_text(encoding="utf-8"))
+    except Exception as error:
+        _discard(store, heading)
+        say(f"{StoreError(error)} The result in {folder} stays there.")
+        return
     shutil.rmtree(folder)
     say(f"Logged '{heading.name}', which an earlier run could not log.")
+
+
+def _discard(store: Store, heading: Heading) -> None:
+    """The unfinished run, if it was opened at all, and in this store."""
+    with contextlib.suppress(Exception):
+        store.client.set_terminated(heading.run_id, "KILLED")
+        store.client.delete_run(heading.run_id)

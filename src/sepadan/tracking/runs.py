@@ -20,7 +20,10 @@ def finished_runs(store: Store) -> list[Any]:
 
 
 def has_finished(store: Store, job: str) -> bool:
-    return bool(store.runs(f"attributes.status = 'FINISHED' and tags.`{JOB}` = '{job}'"))
+    """And has not been replaced by a twin since."""
+    same = store.runs(f"attributes.status = 'FINISHED' and tags.`{JOB}` = '{job}'")
+    twins = same and store.runs(f"attributes.status = 'FINISHED' and tags.`{TWIN}` = '{same[-1].data.tags[TWIN]}'")
+    return bool(twins) and twins[-1].data.tags.get(JOB) == job
 
 
 def choose_runs(runs: list[Any], names: Collection[str]) -> list[Any]:

@@ -17,7 +17,6 @@ from sepadan.training.lesson import Lesson
 
 _MASKED = 0.15  # of the tokens; 8 in 10 of those become the mask, 1 a random token, and 1 stays
 _MOST_HELD_OUT = 500
-_LONGEST = 128  # tokens, unless encoder.max_length says otherwise
 
 
 @dataclass
@@ -47,10 +46,7 @@ class Adapt:
         precision = network.autocast(device, encoder.precision)
         sentence_model = reference.load(source, trust_remote_code=encoder.trust_remote_code)
         reference.save(sentence_model, lesson.folder)  # its pooling and tokenizer; the weights are replaced below
-        tokenizer, longest = (
-            sentence_model.tokenizer,
-            encoder.max_length or min(sentence_model.max_seq_length, _LONGEST),
-        )
+        tokenizer, longest = sentence_model.tokenizer, encoder.training_length
         del sentence_model
         model, new_parts = network.load(AutoModelForMaskedLM, encoder, lesson.seed)
         if new_parts:

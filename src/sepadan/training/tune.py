@@ -41,6 +41,7 @@ class Tune:
         device = choose_device(encoder.device)
         precision = network.autocast(device, encoder.precision)
         model = _load(encoder, device)  # left in evaluation mode: dropout would only add noise to a cosine
+        model.max_seq_length = encoder.training_length
         network.skip_padding(model[0].auto_model)
         parameters = network.trainable(model, model[0].auto_model, self.rate)
         tensors = {name: tensor for name, (tensor, _) in parameters.items()}
@@ -73,6 +74,7 @@ class Tune:
             lesson.log("dev_spearman_by_percent_tuned", merits[share], round(100 * share))
         share = min(share for share, value in merits.items() if value >= max(merits.values()) - _AFFORDABLE_LOSS)
         average(share)
+        model.max_seq_length = encoder.setup.max_length
         reference.save(model, lesson.folder)
         found = {"dev_spearman_before": summary.first, "dev_spearman_after": merits[share]}
         return found | {"best_epoch": summary.best_epoch, "share_of_tuned_weights": share}
@@ -82,7 +84,6 @@ def _load(encoder: Transformer, device: str) -> Any:
     """With the encoder's settings built in, so that the saved model needs none."""
     setup = encoder.setup
     model = reference.load(setup.model.source, device, encoder.trust_remote_code)
-    model.max_seq_length = setup.max_length
     if encoder.pooling:
         model[1].pooling_mode = encoder.pooling
     if setup.prompt != setup.model.prompt:

@@ -19,6 +19,7 @@ from sepadan.progress import progress_bar
 if TYPE_CHECKING:
     from sepadan.encoders.transformer.static import Static
 
+_LONGEST_IN_TRAINING = 128
 _SAVE_EVERY = 1_000  # texts; an interrupted run loses no more
 
 
@@ -88,12 +89,19 @@ class Transformer:
         tables = [entry.vector.reshape(entry.tokens, -1) for entry in entries]
         return [from_spans(t, r[:, :2].astype(int).tolist(), r[:, 2:]) for t, r in zip(texts, tables, strict=True)]
 
+    @property
+    def training_length(self) -> int:
+        """In tokens. Memory grows with it, so it is short unless encoder.max_length asks for more."""
+        return self.max_length or min(self.setup.max_length or _LONGEST_IN_TRAINING, _LONGEST_IN_TRAINING)
+
     def require_whole_network(self) -> None:
         if self.layer or self._own_pooling or self.pooling == "first_last":
             raise SepadanError("Training uses the last layer. Leave out encoder.layer, pool_with and first_last.")
 
-    def trained_on(self) -> np.ndarray:
-        return np.array([int(item, 16) for item in training_record(self.setup.model.source).get("seen", [])], np.uint64)
+    def trained_on(self, strictly: bool = False) -> np.ndarray:
+        record = training_record(self.setup.model.source)
+        items = record.get("learnt_from", []) + ([] if strictly else record.get("stopped_on", []))
+        return np.array([int(item, 16) for item in items], np.uint64)
 
     def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
         return {} if self._static else {"truncated": np.array([entry.truncated for entry in self._each(texts)])}

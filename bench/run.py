@@ -202,7 +202,7 @@ def main():
         bench = Bench(Path(scratch), arguments)
         if rows := [line for part in parts if part != "growth" for line in getattr(bench, part)()]:
             print(
-                "| Job | Sepadan | Peer | Peer's time | Ratio | Target |\n|---|--:|---|--:|--:|--:|",
+                "| Job | Sepadan | Peer | Peer's time | Ratio | Goal |\n|---|--:|---|--:|--:|--:|",
                 *rows,
                 "",
                 sep="\n",

@@ -221,3 +221,14 @@ def test_indobert_loads_from_a_hub_and_then_needs_no_connection(models, server, 
     assert run.data.metrics["spearman"] == pytest.approx(evaluate(encoder(models.bert)).metrics["spearman"], abs=1e-4)
     assert server.requests == requests and not any("h5" in path for path, _ in requests)
     assert f"{server.url}/LazarusNLP/congen" in cli("encoder=indobert", ok=False, **hub)
+
+
+def test_one_batch_on_each_core_gives_the_same_vectors(models):
+    threads, sentences = torch.get_num_threads(), texts("test", 100)
+    torch.set_num_threads(2)
+    try:
+        np.testing.assert_allclose(
+            encoder(models.xlmr).encode(sentences), SentenceTransformer(models.xlmr).encode(sentences), atol=1e-5
+        )
+    finally:
+        torch.set_num_threads(threads)

@@ -26,7 +26,7 @@ def language_maps(comparisons: Sequence[Comparison]) -> dict[str, pd.DataFrame]:
     cells: dict[str, dict[tuple[str, str], float]] = {}
     languages = [(c.newest.facts.get("language"), c.newest.facts["split"]) for c in comparisons]
     for comparison, (language, split) in zip(comparisons, languages, strict=True):
-        column = language if languages.count((language, split)) == 1 else comparison.name
+        column = str(language) if languages.count((language, split)) == 1 else comparison.name
         for entry in comparison.entries:
             if language and "training_name" in entry.facts:
                 words = [

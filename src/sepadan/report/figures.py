@@ -62,7 +62,7 @@ def run_picture(result: Result) -> tuple[str, bytes]:
     if "text" in result.predictions:
         table = label_tables.confusion(Entry(result.label, [result], is_floor=False), Language(labelled=True))
         with style():
-            return "confusion", render(heat_map(table, table.title), "png", dpi=150)
+            return "confusion", render(heat_map(table, table.note), "png", dpi=150)
     say = Language()
     with style():
         figure, (axes,) = _panels(1, height=3.4, width=4.6)

@@ -172,7 +172,7 @@ def _described(entry: Entry, say: Language) -> str:
         details.append(say("methods_fitted", source=facts["fitted_on"]))
     if "seed" in params:
         details.append("seed=" + ",".join(result.params["seed"] for result in entry.results))
-    return f"{entry.label} ({', '.join(details)})"
+    return entry.label + f" ({', '.join(details)})" * bool(details)
 
 
 def _last_part(path: str) -> str:

@@ -58,7 +58,7 @@ class Section:
             "cost": lambda: figures.cost(findings, say),
         }
         if self.labelled:
-            drawings["confusion"] = lambda: figures.heat_map(self.tables["confusion"])
+            drawings["confusion"] = lambda: figures.heat_map(self.tables["confusion"], say("confusion_note"))
         else:
             drawings |= {
                 "scatter": lambda: figures.scatters(findings, say),

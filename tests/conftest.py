@@ -13,6 +13,7 @@ from sepadan.cli.main import run
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+FULL = os.environ.get("SEPADAN_TEST_LENGTH") == "full"  # too slow for every run
 RUN = [sys.executable, str(ROOT / "src" / "run.py")]
 
 

@@ -205,7 +205,7 @@ def test_a_probe_labels_new_texts_and_learns_nothing_from_test():
         (f"encoder=tfidf data.path={INDONESIAN} task=finetune", "does not work with encoder=tfidf"),
         (f"encoder=tfidf data.path={INDONESIAN} task=similarity", "Use task=probe"),
         ("encoder=tfidf data.path=nusa", "data.language"),
-        ("encoder=tfidf data.path=nusa data.language=ind data.train_language=sun", "Choices: eng, ind, jav"),
+        ("encoder=tfidf data.path=nusa data.language=ind data.train_language=sun", "holds eng, ind, jav"),
         (f"encoder=tfidf data.path={INDONESIAN} data.language=sun", "holds eng, ind, jav"),
     ],
 )

@@ -15,15 +15,13 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from conftest import ROOT, RUN, artifact, cli, client, stored_runs
+from conftest import FULL, ROOT, RUN, artifact, cli, client, stored_runs
 from mlflow import MlflowClient
 from processes import GATED, all_ended, free_port, gate, held_sweep, mlflow_server, running, wait_until
 from standins import builtin, write_splits
 
 import sepadan
 from sepadan.cache import cache_root
-
-FULL = os.environ.get("SEPADAN_TEST_STRESS") == "full"
 
 
 def statuses():

@@ -1,17 +1,21 @@
 """Real models on real data, against figures measured with sentence-transformers and SciPy."""
 
+import re
+
 import numpy as np
 import pytest
-from conftest import cli, stored_runs
+from conftest import FULL, cli, stored_runs
 from standins import texts
 
 from sepadan import SepadanError, evaluate, load_encoder
 
 EXPECTED = {
-    "stsb-id-subset": {"xlmr": (0.8079, 0.8025), "minilm": (0.7719, 0.7695), "xlmr_base": (0.4592, 0.2885)},
+    "stsb-id-subset": {"xlmr": (0.8079, 0.8025), "minilm": (0.7719, 0.7695)},
     "semrel-ind": {"xlmr": (0.3752, 0.3538), "minilm": (0.4167, 0.3920)},
-    "stsb-en": {"xlmr": (0.8682, 0.8543), "minilm": (0.8442, 0.8342)},
 }
+if FULL:
+    EXPECTED["stsb-id-subset"]["xlmr_base"] = (0.4592, 0.2885)
+    EXPECTED["stsb-en"] = {"xlmr": (0.8682, 0.8543), "minilm": (0.8442, 0.8342)}
 OVERLAP = {"stsb-id-subset": (0.6131, 0.5248), "semrel-ind": (0.5201, 0.5533)}
 
 
@@ -23,12 +27,19 @@ def one_cache(monkeypatch, tmp_path_factory):
 
 @pytest.mark.parametrize("data", EXPECTED)
 def test_transformers(shared, one_cache, data):
-    output = cli("-m", f"encoder={','.join(EXPECTED[data])}", "data=file", f"data.path={shared / 'data' / data}")
+    output = cli(
+        "-m",
+        f"encoder={','.join(EXPECTED[data])}",
+        "task.calibration_pairs=10",
+        "data=file",
+        f"data.path={shared / 'data' / data}",
+    )
     for run, expected in zip(stored_runs(), EXPECTED[data].values(), strict=True):
         assert (run.data.metrics["spearman"], run.data.metrics["pearson"]) == pytest.approx(expected, abs=0.0005)
         assert run.data.params["used.backend"] == "native"
     if data == "stsb-id-subset":
-        assert "xlmr is best" in output and "\nxlmr_base does not beat the floor" in output
+        assert "xlmr is best" in output and re.search(r"minilm +0\.7719\*", output)
+        assert ("\nxlmr_base does not beat the floor" in output) == FULL
     if data == "semrel-ind":
         assert "minilm and xlmr do not beat the floor" in output
 

@@ -158,7 +158,8 @@ def test_the_ui_opens_a_sorted_leaderboard_with_the_report_one_click_away(page):
         report.locator("canvas").nth(3).wait_for()
 
 
-def test_a_bare_mlflow_ui_shows_the_runs(page):
+def test_a_bare_mlflow_ui_shows_the_runs(page, monkeypatch):
+    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # its job workers only slow the start
     cli("encoder=tfidf")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

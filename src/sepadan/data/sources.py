@@ -73,7 +73,7 @@ def origin(
     def read(language: str | None) -> Tables:
         if (own or folders) and language not in (*folders, *[own, None] * bool(own)):
             held = ", ".join(folders) or own
-            raise SepadanError(f"{path} holds {held}. Give one of those as data.language, or another data.path.")
+            raise SepadanError(f"{path} holds {held}. data.language and data.train_language take those.")
         place = folders.get(language, path) if language and (root == path or language != own) else path
         files = {"test": place} if place.is_file() else _split_files(place)
         if not files:

@@ -15,6 +15,7 @@ from standins import labelled, write_languages
 import sepadan
 from sepadan import SepadanError, compare, evaluate, load_data, load_encoder
 from sepadan.analysis.metrics import per_class
+from sepadan.data.dataset import item_hashes
 from sepadan.tasks.folds import folds
 
 INDONESIAN, JAVANESE = "nusa/indonesian", "nusa/javanese"
@@ -93,7 +94,8 @@ def test_a_single_file_is_cross_validated_with_copies_kept_together():
 
 
 def test_texts_and_translations_that_stand_in_training_are_counted():
-    pd.concat([labelled("train"), labelled("test").head(25)])[["text", "label"]].to_csv("other.csv", index=False)
+    spaced = labelled("test").head(25).assign(text=lambda items: items["text"].str.replace("nya", " nya"))
+    pd.concat([labelled("train"), spaced])[["text", "label"]].to_csv("other.csv", index=False)
     for folder in (INDONESIAN, JAVANESE):
         result = evaluate("tfidf", load_data(folder, train_path="other.csv"))
         unseen = result.predictions[25:]
@@ -211,3 +213,8 @@ def test_a_probe_labels_new_texts_and_learns_nothing_from_test():
 )
 def test_a_bad_request_names_its_remedy(settings, message):
     assert message in cli("data=file", *settings.split(), ok=False)
+
+
+def test_smsa_holds_over_half_of_nusaxs_test_texts(shared):
+    nusax, smsa = load_data(shared / "data/nusax-senti/indonesian"), load_data(shared / "data/smsa")
+    assert np.isin(item_hashes(nusax.pairs), item_hashes(pd.concat(smsa.splits.values()))).sum() == 219

@@ -89,10 +89,13 @@ def fingerprint(pairs: pd.DataFrame, with_categories: bool = False) -> str:
 
 
 def item_hashes(items: pd.DataFrame) -> np.ndarray:
-    """Equal for items with the same words, in whichever order their texts stand. Stored with trained models."""
+    """Equal for items with the same letters and digits, in whichever order their texts stand.
+
+    Spaces do not count, since corpora write both `tempatnya` and `tempat nya`. Stored with trained models.
+    """
     sides = (items[column].tolist() for column in text_columns(items)[:2])
     plain = (
-        sorted(" ".join(re.findall(r"\w+", text.lower())) or text for text in row) for row in zip(*sides, strict=True)
+        sorted("".join(re.findall(r"\w+", text.lower())) or text for text in row) for row in zip(*sides, strict=True)
     )
     return np.fromiter((xxhash.xxh3_64_intdigest("\0".join(row).encode()) for row in plain), np.uint64, len(items))
 

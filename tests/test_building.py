@@ -62,7 +62,9 @@ def test_from_a_corpus_to_an_evaluated_set_with_simulated_annotators(stand_in_so
     )
     assert f"{ratings['a'].corr(ratings[['b', 'c']].mean(axis=1), 'spearman'):.3f}" in output
     assert len(pd.read_excel("mine/discuss.xlsx")) == (ratings.max(axis=1) - ratings.min(axis=1) >= 2).sum() > 0
-    loaded = pd.concat([split.to_pandas() for split in datasets.load_dataset("mine").values()]).set_index("id")
+    loaded = pd.concat(
+        [split.to_pandas() for split in datasets.load_dataset("mine", cache_dir="cache").values()]
+    ).set_index("id")
     np.testing.assert_allclose(loaded["gold"], ratings.mean(axis=1)[loaded.index], atol=1e-4)
     assert len(loaded) == 150 and "origin" in loaded
     cli("encoder=tfidf", "data=file", "data.path=mine")

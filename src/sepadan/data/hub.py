@@ -1,6 +1,7 @@
 """Data sets in the Hugging Face Hub's layout, read through `datasets`."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -33,7 +34,9 @@ def load_splits(folder: Path, config: str | None) -> dict[str, pd.DataFrame]:
     try:
         if (folder / "dataset_dict.json").exists():
             return {name: split.to_pandas() for name, split in datasets.load_from_disk(str(folder)).items()}
-        return _load(str(folder), config, None)
+        # `datasets` would serve an earlier folder of the same name from its cache.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+            return _load(str(folder), config, None, cache)
     except Exception as error:
         raise SepadanError(
             f"data.path: {folder} is not a copy of the data set ({brief(error)}). "
@@ -48,8 +51,8 @@ def _check_reachable(repo: str, revision: str | None) -> None:
     HfApi().dataset_info(repo, revision=revision, timeout=10)
 
 
-def _load(source: str, config: str | None, revision: str | None) -> dict[str, pd.DataFrame]:
+def _load(source: str, config: str | None, revision: str | None, cache: str | None = None) -> dict[str, pd.DataFrame]:
     import datasets
 
-    splits = datasets.load_dataset(source, config, revision=revision)
+    splits = datasets.load_dataset(source, config, revision=revision, cache_dir=cache)
     return {str(name): split.to_pandas() for name, split in splits.items()}

@@ -15,7 +15,7 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from sepadan import compare, evaluate, load_encoder
 from sepadan.learning import loop
-from sepadan.learning.network import skip_padding
+from sepadan.learning.unpadded import skip_padding
 from sepadan.training.distil import _RIDGE, _ridge
 
 QUICK = {
@@ -116,8 +116,9 @@ def test_pairs_seen_in_training_are_counted_and_left_out_of_a_second_figure(trai
     assert "newer Sepadan" in cli("encoder=model", "encoder.path=made", ok=False)
 
 
+@pytest.mark.parametrize("first_only", [False, True])
 @pytest.mark.parametrize("name", ["bert", "raw"])
-def test_skipping_the_padding_changes_no_output_or_gradient(models, name):
+def test_skipping_the_padding_changes_no_output_or_gradient(models, name, first_only):
     model, tokenizer = (
         AutoModel.from_pretrained(getattr(models, name)),
         AutoTokenizer.from_pretrained(getattr(models, name)),
@@ -126,7 +127,7 @@ def test_skipping_the_padding_changes_no_output_or_gradient(models, name):
 
     def outputs():
         found = model(**batch)
-        states = found.last_hidden_state[batch["attention_mask"].bool()]
+        states = found.last_hidden_state[(slice(None), 0) if first_only else batch["attention_mask"].bool()]
         return (
             states,
             found.pooler_output,
@@ -134,7 +135,7 @@ def test_skipping_the_padding_changes_no_output_or_gradient(models, name):
         )
 
     padded = outputs()
-    skip_padding(model)
+    skip_padding(model, first_only)
     torch.testing.assert_close(outputs(), padded, atol=1e-5, rtol=0)
 
 

@@ -13,6 +13,7 @@ from sepadan.encoders.transformer import reference
 from sepadan.encoders.transformer.encoder import Transformer
 from sepadan.encoders.transformer.runner import choose_device
 from sepadan.learning import network
+from sepadan.learning.unpadded import skip_padding
 from sepadan.tasks.tally import Tally
 
 
@@ -21,7 +22,7 @@ class Head:
         self.device, self.folder, self.tokenizer = choose_device(device), folder, tokenizer
         self.model = model.to(self.device)
         self.labels = [model.config.id2label[number] for number in range(model.config.num_labels)]
-        network.skip_padding(model.base_model)
+        skip_padding(model.base_model, first_only=True)
 
     @classmethod
     def new(cls, encoder: Transformer, labels: list[str], longest: int, seed: int) -> "Head":

@@ -12,6 +12,7 @@ from sepadan.encoders.transformer import reference
 from sepadan.encoders.transformer.runner import choose_device
 from sepadan.errors import SepadanError, require_rate, require_whole
 from sepadan.learning import loop, network
+from sepadan.learning.unpadded import skip_padding
 from sepadan.progress import say
 from sepadan.training.lesson import Lesson
 
@@ -51,7 +52,7 @@ class Adapt:
         model, new_parts = network.load(AutoModelForMaskedLM, encoder, lesson.seed)
         if new_parts:
             say("  This model has no language-model head, so a new one is trained, and the first loss means little.")
-        network.skip_padding(model.to(device).base_model)
+        skip_padding(model.to(device).base_model)
 
         def summed_loss(sentences: np.ndarray) -> tuple[torch.Tensor, int]:
             batch = tokenizer(list(sentences), padding=True, truncation=True, max_length=longest, return_tensors="pt")

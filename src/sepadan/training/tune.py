@@ -12,6 +12,7 @@ from sepadan.encoders.transformer.encoder import Transformer
 from sepadan.encoders.transformer.runner import choose_device
 from sepadan.errors import require_flag, require_rate, require_whole
 from sepadan.learning import loop, losses, network
+from sepadan.learning.unpadded import skip_padding
 from sepadan.progress import say
 from sepadan.training.lesson import Lesson
 
@@ -42,7 +43,7 @@ class Tune:
         precision = network.autocast(device, encoder.precision)
         model = _load(encoder, device)  # left in evaluation mode: dropout would only add noise to a cosine
         model.max_seq_length = encoder.training_length
-        network.skip_padding(model[0].auto_model)
+        skip_padding(model[0].auto_model)
         parameters = network.trainable(model, model[0].auto_model, self.rate)
         tensors = {name: tensor for name, (tensor, _) in parameters.items()}
         original = {name: tensor.detach().clone() for name, tensor in tensors.items()}

@@ -115,6 +115,72 @@ def test_training_across_languages_uses_no_test_translation_and_no_test_language
         load_data(JAVANESE, train_path=f"{INDONESIAN}/test.csv")
 
 
+def test_translations_are_known_by_content_as_well_as_by_id():
+    originals = labelled("test").assign(label=lambda items: items["label"].mask(items.index == items.index[0], "lain"))
+    pd.concat([labelled("train"), originals]).to_csv("all.csv", index=False)
+    assert len(load_data(f"{JAVANESE}/test.csv", train_path="all.csv").splits["train"]) == 90
+    for split in ("train", "test"):  # unrelated, but numbered alike and sorted by label
+        labelled(split).sort_values("label").assign(id=range(90)).to_csv(f"{split}.csv", index=False)
+    assert len(load_data("test.csv", train_path="train.csv").splits["train"]) == 90
+    for file in Path("nusa").glob("*/*.csv"):
+        pd.read_csv(file).drop(columns="id").to_csv(file, index=False)
+    for source in (JAVANESE, f"{JAVANESE}/test.csv"):
+        assert load_data(source).translations["ind"] == labelled("test")["text"].tolist()
+
+
+def test_one_file_with_several_languages_keeps_translations_in_one_fold():
+    pd.concat([labelled("test", code).assign(bahasa=code) for code in ("ind", "jav")]).to_csv("long.csv", index=False)
+    assert all(rows[:90].tolist() == rows[90:].tolist() for rows in folds(load_data("long.csv").pairs, 0))
+    with pytest.raises(SepadanError, match="several languages under 'bahasa'"):
+        load_data("long.csv", language="jav")
+    with pytest.raises(SepadanError, match="no folder for each language"):
+        load_data("long.csv", train_language="jav")
+
+
+def test_a_dev_split_that_cannot_choose_is_refused_or_pooled():
+    labelled("dev").assign(label=lambda items: items["label"].factorize()[0]).to_csv(f"{JAVANESE}/valid.csv")
+    with pytest.raises(SepadanError, match=r"Most labels in dev \(0, 1, 2\)"):
+        evaluate("tfidf", JAVANESE)
+    labelled("dev").head(1).to_csv(f"{JAVANESE}/valid.csv", index=False)
+    assert evaluate("tfidf", JAVANESE).facts["fitted_on"].startswith("train and dev (four fifths")
+
+
+def test_a_test_file_with_no_labels_stops_only_the_runs_that_need_it():
+    labelled("test", "jav").drop(columns="label").to_csv(f"{JAVANESE}/test.csv", index=False)
+    assert load_data(JAVANESE, split="dev").split == "dev"
+    data = load_data(INDONESIAN, train_language="jav")
+    assert len(data.splits["train"]) == 90 and "Did not look for translations" in data.notes[-1]
+
+
+@pytest.mark.parametrize("extra", ["source", "label_text", "text_clean"])
+def test_a_column_beside_the_text_does_not_make_pairs(extra):
+    items = labelled("test")
+    beside = items["text"].str.lower() if extra == "text_clean" else items["label"]
+    data = load_data(items.assign(label=items["label"].factorize()[0], **{extra: beside}))
+    assert data.pairs["text"].tolist() == items["text"].tolist() and set(data.pairs["gold"]) == {"0", "1", "2"}
+    with pytest.raises(SepadanError, match="'kategori' and 'rating' could each be the gold"):
+        load_data(items.rename(columns={"label": "kategori"}).assign(rating=[1, 5] * 45))
+
+
+def test_marks_for_a_missing_label_are_no_classes_and_a_rare_class_is_named():
+    items = labelled("test")
+    items.iloc[:7, 2] = ["NA", "#N/A", "-", "nan", "?", "NULL", "salah ketik"]
+    result = evaluate("overlap", items)
+    assert result.facts["left_out"] == 6 and "any other label: salah ketik." in compare([result]).verdict
+    assert set(load_data(items.assign(label=["+", "-"] * 45)).pairs["gold"]) == {"+", "-"}
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [{"train_language": ("ind", "eng")}, {"train_path": (f"{INDONESIAN}/train.csv", "nusa/english/train.csv")}],
+)
+def test_results_from_python_make_one_map(sources):
+    ((key, values),) = sources.items()
+    results = [evaluate("overlap", load_data(path, **{key: v})) for path in (INDONESIAN, JAVANESE) for v in values]
+    shown = str(compare(results))
+    assert shown.count("by test language") == 1 and "#2" not in shown and re.search(r"\neng .*\nind ", shown)
+
+
 def test_the_language_map_is_the_same_from_the_hub_and_from_a_folder(server, tmp_path):
     server.repos = standins.nusax_repo()
     sweep = ["experiment=crosslingual", "encoder=tfidf", "data.language=ind,jav", "data.train_language=ind,jav"]
@@ -144,6 +210,7 @@ def test_translation_is_cached_logged_and_equal_to_transformers():
     )
     assert longest["translated"] == tokenizer.decode(ids[0], skip_special_tokens=True) != ""
     assert evaluate("tfidf", data, task_translate="train", task_translator=marian).facts["texts_translated"] == 180
+    assert "nothing was translated" in compare([evaluate("tfidf", INDONESIAN, task_translate="test")]).verdict
     human = evaluate("tfidf", data, task_translate="human")
     assert human.metrics["f1"] == evaluate("tfidf", INDONESIAN).metrics["f1"] and "ceiling" in compare([human]).verdict
 
@@ -197,6 +264,8 @@ def test_a_probe_labels_new_texts_and_learns_nothing_from_test():
         sepadan.score(result.predictions["text"], run=result)["label"].tolist()
         == result.predictions["predicted"].tolist()
     )
+    assert sepadan.score([" ", "Halo."], run=result)["label"].isna().tolist() == [True, False]
+    assert len(sepadan.score(f"{INDONESIAN}/test.csv", run=result)) == 90
     labelled("test", "jav", 40).to_csv(f"{INDONESIAN}/test.csv", index=False)
     np.testing.assert_equal(evaluate("overlap", INDONESIAN, task_ngrams=True).fitted, result.fitted)
 

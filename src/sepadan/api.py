@@ -9,12 +9,13 @@ import pandas as pd
 from sepadan import evaluation, scoring
 from sepadan.cache import digest
 from sepadan.data.dataset import Dataset
+from sepadan.data.table import SUFFIXES
 from sepadan.data.unlabelled import FILE_SETTINGS, read_unlabelled, with_scores
 from sepadan.errors import SepadanError, require_choice, unknown
 from sepadan.explanation import explain_pair
 from sepadan.registry import Registry
 from sepadan.result import Result
-from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, Spec
+from sepadan.spec import DEFAULT_OPTIONS, JOB_GROUPS, TRAINING_DATA, Spec
 
 if TYPE_CHECKING:
     from sepadan.report.report import Report
@@ -60,7 +61,7 @@ def evaluate(
 ) -> Result:
     """Evaluates an encoder: a name, one from `load_encoder`, any object with `encode`, or a function of texts."""
     data = data if isinstance(data, Dataset) else load_data(data)
-    spec, encoder, is_own = _resolved(encoder, name, settings, data.settings["data"] == "builtin")
+    spec, encoder, is_own = _resolved(encoder, name, settings, data.settings)
     result = evaluation.evaluate(spec, encoder, data)
     if name:
         result.label = name + result.label.removeprefix(name) if is_own else name
@@ -107,10 +108,15 @@ def compare(results: Iterable[Result] | None = None, language: str = "en") -> "R
     return Report(results, language)
 
 
-def _resolved(encoder: Any, name: str | None, settings: dict[str, Any], on_builtin: bool) -> tuple[Spec, Any, bool]:
+def _resolved(
+    encoder: Any, name: str | None, settings: dict[str, Any], of_data: dict[str, Any]
+) -> tuple[Spec, Any, bool]:
     """The job's spec, the encoder as an object, and whether it is the user's own."""
     registry = Registry()
-    asked = _dotted(settings, registry) | {"data": "builtin" if on_builtin else "stsb_id"}
+    # The data is loaded already. Its settings only decide the default vectors and the result's label.
+    data = {"data": "builtin" if of_data.get("data") == "builtin" else "nusax"}
+    data |= {key: of_data[key] for key in TRAINING_DATA if key in of_data}
+    asked = _dotted(settings, registry) | data
     if isinstance(encoder, str):
         spec = Spec.from_settings(registry, asked | {"encoder": encoder})
         return spec, spec.build("encoder"), False
@@ -128,7 +134,7 @@ def _scorer(encoder: Any, run: Result | str | None, settings: dict[str, Any]) ->
     if (encoder is None) == (run is None):
         raise SepadanError("Give either encoder= or run=.")
     if run is None:
-        return scoring.from_spec(*_resolved(encoder, None, settings, on_builtin=False)[:2])
+        return scoring.from_spec(*_resolved(encoder, None, settings, {})[:2])
     if isinstance(run, str):
         from sepadan.tracking.runs import load_run
 
@@ -138,7 +144,8 @@ def _scorer(encoder: Any, run: Result | str | None, settings: dict[str, Any]) ->
 
 def _texts(first: Any, second: Any, classifies: bool) -> pd.DataFrame | None:
     """None if `first` is a file or a data frame."""
-    if second is None and (isinstance(first, Path | pd.DataFrame) or (isinstance(first, str) and not classifies)):
+    is_path = isinstance(first, str) and (not classifies or first.lower().removesuffix(".gz").endswith(SUFFIXES))
+    if second is None and (is_path or isinstance(first, Path | pd.DataFrame)):
         return None
     sides = [[side] if isinstance(side, str) else list(side) for side in (first, second) if side is not None]
     if len(set(map(len, sides))) > 1 or not sides[0] or not all(isinstance(t, str) for side in sides for t in side):

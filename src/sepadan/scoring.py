@@ -31,11 +31,12 @@ class Scorer:
     def __call__(self, texts: pd.DataFrame) -> pd.DataFrame:
         """`score`, and `estimate` if calibrated; or a classifier's `label` and `confidence`."""
         if ("text" in texts) != bool(self.classifier):
-            need = "single texts (data.text=COLUMN)" if self.classifier else "pairs (data.text_1=... data.text_2=...)"
+            single = "single texts. Name their column with data.text=NAME, or put texts that have commas in quotes"
+            need = single if self.classifier else "pairs (data.text_1=... data.text_2=...)"
             raise SepadanError(f"This encoder or run takes {need}.")
         if self.classifier:
-            found = classify(self.classifier, texts["text"].tolist())
-            return found.rename(columns={"predicted": "label"}).set_axis(texts.index)
+            found = classify(self.classifier, texts["text"].tolist()).set_axis(texts.index)
+            return found.rename(columns={"predicted": "label"}).where(texts["text"].ne("").astype(bool), axis=0)
         scored = texts.assign(predicted=self.pipeline.predict(texts))
         estimates = self.calibration(scored).drop(columns="constant") if self.calibration else {}
         return pd.DataFrame({"score": scored["predicted"], **estimates})
@@ -63,7 +64,7 @@ def from_result(result: Result, registry: Registry, overrides: Mapping[str, Any]
         if not (is_path(key) or was_secret or key in ("device", "encoder.trust_remote_code")):
             raise SepadanError(f"A run brings its own settings, so leave out {key}. Only paths and device may change.")
     stored = {key: value for key, value in result.facts["settings"].items() if key != "encoder.trust_remote_code"}
-    if stored["encoder"] not in registry.choices("encoder") or stored.get("task.translate") in ("test", "human"):
+    if stored["encoder"] not in registry.choices("encoder") or "translated" in result.predictions:
         raise SepadanError(
             "This run cannot be built again: it translated its test texts, or used your own encoder. "
             "Give that encoder's --config-dir, or choose another run."

@@ -13,7 +13,7 @@ JOB_GROUPS = ("encoder", "vectors", "data", "post", "score", "task")
 # Settings that make no other encoder of it, and so are not part of its name.
 UNNAMED = ("seed", "select", "task.calibration_pairs", "task.out", "encoder.trust_remote_code")
 _OPTIONS = ("seed", "corpus", "select")
-_TRAINING_DATA = ("data.train_path", "data.train_language")
+TRAINING_DATA = ("data.train_path", "data.train_language")
 _CONFIG = read_yaml(CONF / "config.yaml")
 DEFAULT_CHOICES = {
     k: v for item in _CONFIG["defaults"] if isinstance(item, dict) for k, v in item.items() if k in JOB_GROUPS
@@ -150,7 +150,7 @@ class Spec:
             key: value
             for key, value in self.params().items()
             if key in ("encoder", "vectors", *also) or value != _shown(_plain(key, usual.get(key)))
-            if key not in UNNAMED and (key.partition(".")[0] != "data" or key in _TRAINING_DATA)
+            if key not in UNNAMED and (key.partition(".")[0] != "data" or key in TRAINING_DATA)
         }
 
     def label(self) -> str:
@@ -161,8 +161,7 @@ class Spec:
             if key == "vectors.corpus":
                 words[-1] += f"+{Path(value).name}"
             elif key != "encoder" and (key, value) != ("vectors", "file") and not says_nothing:  # a file's path follows
-                name = short.get(key, re.sub(r"^(encoder|data|task)\.", "", key))
-                words.append(f"{name}={Path(value).name if is_path(key) or key == 'vectors.url' else value}")
+                words.append(shown_setting(key, value, short.get(key)))
         return " ".join(words)
 
     def run_name(self) -> str:
@@ -170,7 +169,7 @@ class Spec:
         data = "".join(
             f" {k[5:]}={v}"
             for k, v in self.params("data").items()
-            if k in self.swept - {"data", "data.path", *_TRAINING_DATA}
+            if k in self.swept - {"data", "data.path", *TRAINING_DATA}
         )
         return self.label() + data + f" seed={seed}" * ("seed" in self.swept or seed != DEFAULT_OPTIONS["seed"])
 
@@ -182,6 +181,14 @@ class Spec:
             return "data frame"
         resolved = Path(path).expanduser().resolve()
         return resolved.name if resolved.is_dir() else Path(resolved.name.removesuffix(".gz")).stem
+
+
+def shown_setting(key: str, value: str, name: str | None = None) -> str:
+    """As a label has it. Many files are called train.csv, so that one keeps its folder."""
+    if is_path(key) or key == "vectors.url":
+        is_split = key == "data.train_path" and Path(value).name.lower().startswith(("train.", "latih."))
+        value = "/".join(Path(value).parts[-1 - is_split :])
+    return f"{name or re.sub(r'^(encoder|data|task)[.]', '', key)}={value}"
 
 
 def is_path(key: str) -> bool:

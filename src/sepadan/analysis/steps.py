@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from sepadan.analysis.comparison import Comparison, Entry
+from sepadan.spec import TRAINING_DATA, shown_setting
 
 
 def single_steps(comparison: Comparison) -> Iterator[tuple[Entry, str, Entry]]:
@@ -29,9 +30,8 @@ def language_maps(comparisons: Sequence[Comparison]) -> dict[str, pd.DataFrame]:
         column = str(language) if languages.count((language, split)) == 1 else comparison.name
         for entry in comparison.entries:
             if language and "training_name" in entry.facts:
-                words = [
-                    word for word in entry.label.split() if not word.startswith(("train_path=", "train_language="))
-                ]
-                label = " ".join(words + [f"({split})"] * (split != "test"))
+                label, params = entry.label + f" ({split})" * (split != "test"), entry.results[-1].params
+                for key in params.keys() & TRAINING_DATA:
+                    label = label.replace(f" {shown_setting(key, params[key])}", "")
                 cells.setdefault(label, {})[entry.facts["training_name"], column] = entry.draws.value
     return {label: pd.Series(values).unstack() for label, values in cells.items() if len(values) > 1}

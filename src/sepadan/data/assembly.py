@@ -1,5 +1,6 @@
 """From tables to a data set: the evaluated split, and training data that holds none of it."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from sepadan.data.columns import Wanted
-from sepadan.data.dataset import Dataset, text_columns
+from sepadan.data.dataset import Dataset, categories, text_columns
 from sepadan.data.items import read_items
-from sepadan.data.languages import language_code
+from sepadan.data.languages import CODES, language_code
+from sepadan.data.parallel import translated_texts, translations_among
 from sepadan.data.table import Table
 from sepadan.errors import SepadanError, require_choice, require_flag, unknown
 
@@ -28,6 +30,7 @@ class Origin:
     language: str | None = None
     beside: list[str] = field(default_factory=list)  # languages in which the same texts may stand
     is_file: bool = False
+    has_languages: bool = False  # whether `read` heeds the language
 
 
 def assemble(
@@ -52,10 +55,11 @@ def assemble(
     if evaluated and split not in tables:
         raise unknown("data.split", split, tables)
     shown = split if split in tables else next(iter(tables))
-    read = {
-        key: read_items(table, wanted, drop_duplicates, blank_answers == "zero" and key == split)
-        for key, table in tables.items()
-    }
+    read = {}
+    for key, table in tables.items():
+        # A contest's test file has no gold, and is not needed when dev is evaluated.
+        with contextlib.suppress(*[SepadanError] * (key == "test" != shown)):
+            read[key] = read_items(table, wanted, drop_duplicates, blank_answers == "zero" and key == split)
     frames = {key: items.frame for key, items in read.items() if len(items.frame) or key == shown}
     data = Dataset(
         name, frames, split, read[shown].counts, language=language, train_languages=[language] * bool(language)
@@ -69,11 +73,13 @@ def assemble(
 
     data.is_one_file = origin.is_file
 
-    def others(source: Origin, code: str | None, noted: bool = False) -> Frames:
+    def others(source: Origin, code: str | None, for_training: bool = False) -> Frames:
         frames = {}
         for key, table in source.read(code).items():
+            if for_training and key == "test" and not source.is_file:
+                continue
             items = read_items(table, wanted.carried(tables[shown], table), drop_duplicates)
-            if noted and (key != "test" or source.is_file):
+            if for_training and training:
                 data.notes += [f"For training, {table.source}: {items.columns_taken}.", *items.notes]
             frames[key] = items.frame
         return frames
@@ -82,19 +88,21 @@ def assemble(
     codes = list(dict.fromkeys(language_code("data.train_language", code) for code in codes))
     if evaluated:
         _check_scorable(tables[split].source, data)
-    if data.kind == "texts" and evaluated and _ids_are_global(frames):
-        for code in dict.fromkeys([*origin.beside, *codes * (training is None)]):
-            parallel = others(origin, code).values() if code != language else []
-            if parallel and len(same := _translations(pd.concat(parallel), data.pairs)) == len(data.pairs):
-                data.translations[code] = same.set_index("id")["text"].loc[data.pairs["id"]].tolist()
+    if language and not origin.has_languages:
+        _check_one_language(tables[shown].source, frames[shown])
     if training or codes not in ([], [language]):
         source = training or origin
-        if training is None and not origin.is_file and (origin.language or origin.beside):
-            for code in codes:
-                require_choice("data.train_language", code, origin.beside)
-        parts = [others(source, code, noted=training is not None) for code in codes or [None]]
+        _check_languages(source, codes, is_own=training is None)
+        parts = [others(source, code, for_training=True) for code in codes or [None]]
         _replace_training(data, parts, is_single=source.is_file and training is not None)
         data.train_languages = codes or [source.language] * bool(source.language)
+    if data.kind == "texts" and evaluated:
+        for code in [c for c in dict.fromkeys([*origin.beside, *codes * (training is None)]) if c != language]:
+            try:
+                if texts := translated_texts(others(origin, code).values(), data.pairs):
+                    data.translations[code] = texts
+            except SepadanError as error:
+                data.notes.append(f"Did not look for translations of the evaluated texts in {code}: {error}")
     if len({"text" in frame for frame in data.splits.values()}) > 1:
         raise SepadanError(f"{name} mixes pairs with labelled texts. Give every split the same columns.")
     return data
@@ -106,14 +114,14 @@ def _replace_training(data: Dataset, parts: list[Frames], is_single: bool) -> No
         parts = [{"train": part["test"]} for part in parts]
     if any("train" not in part for part in parts):
         raise SepadanError("The training data has no train file. Add one, or give data.train_path one file.")
-    evaluated, aligned = data.splits.get(data.split), data.kind == "texts" and _ids_are_global(data.splits)
+    evaluated = data.splits.get(data.split)
     for name in ("train", "dev") if data.kind == "texts" else ("train",):
         if name == data.split:
             continue
         data.splits.pop(name, None)
         found = [part[name] for part in parts if name in part]
-        if evaluated is not None and aligned:
-            kept = [frame.drop(_translations(frame, evaluated).index) for frame in found]
+        if evaluated is not None and data.kind == "texts":
+            kept = [frame.drop(translations_among(frame, evaluated).index) for frame in found]
             if dropped := sum(map(len, found)) - sum(map(len, kept)):
                 data.notes.append(f"Left {dropped:,} translations of evaluated texts out of {name}.")
             found = [frame for frame in kept if len(frame)]
@@ -126,17 +134,22 @@ def _replace_training(data: Dataset, parts: list[Frames], is_single: bool) -> No
         raise SepadanError("The training data holds the evaluated items themselves. Point data.train_path at others.")
 
 
-def _ids_are_global(frames: Frames) -> bool:
-    return not any(pd.api.types.is_integer_dtype(f["id"]) for f in frames.values()) and bool(
-        pd.concat([frame["id"] for frame in frames.values()]).is_unique
-    )
+def _check_languages(source: Origin, codes: list[str], is_own: bool) -> None:
+    """Data that is not laid out by language can be told its language, but has no other to offer."""
+    if not source.has_languages and (len(codes) > 1 or is_own):
+        raise SepadanError(
+            f"data.train_language={','.join(codes)}, but the data has no folder for each language. "
+            "Make such folders, or name the training data with data.train_path."
+        )
 
 
-def _translations(candidates: pd.DataFrame, evaluated: pd.DataFrame) -> pd.DataFrame:
-    """The rows that share an id with an evaluated text, if all of those share its label too."""
-    labels = evaluated.set_index("id")["gold"]
-    same = candidates[candidates["id"].isin(labels.index)]
-    return same if same["gold"].tolist() == labels.loc[same["id"]].tolist() else same.iloc[:0]
+def _check_one_language(source: str, items: pd.DataFrame) -> None:
+    for name in categories(items):
+        if len(found := set(items[name].str.lower().map(CODES))) > 1 and found <= set(CODES.values()):
+            raise SepadanError(
+                f"{source} has several languages under '{name}', and data.language chooses only among folders. "
+                "Save each language in a folder of its name, or leave data.language out."
+            )
 
 
 def _check_scorable(source: str, data: Dataset) -> None:

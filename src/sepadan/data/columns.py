@@ -6,7 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from sepadan.data.header import FIRST, GOLD, ID, KEY, LABEL, ONLY_TEXT, RATER, REVIEW, SECOND, below_header, is_named
+from sepadan.data.header import (
+    DERIVED,
+    FIRST,
+    GOLD,
+    ID,
+    KEY,
+    LABEL,
+    ONLY_TEXT,
+    RATER,
+    REVIEW,
+    SECOND,
+    SUBJECT,
+    below_header,
+    is_named,
+)
 from sepadan.data.table import Table
 from sepadan.data.values import to_gold, to_numbers
 from sepadan.errors import SepadanError, unknown
@@ -60,8 +74,16 @@ def recognise(table: Table, wanted: Wanted, with_gold: bool = True) -> Columns:
     free = [name for name in free if name not in (*first, *second)]
     if with_gold and not gold:
         gold = (_find_label if text else _find_gold)(table.source, sample, free)
+    if text and gold and not group:
+        group = [name for name in ids if _has_versions(body[name], body[gold[0]])][:1]
     identifier = next((name for name in ids if body[name].is_unique and body[name].ne("").all()), None)
     return Columns(body, first, next(iter(second), None), gold, next(iter(group), None), identifier)
+
+
+def _has_versions(ids: pd.Series, labels: pd.Series) -> bool:
+    """Ids that come again with the same label are those of one text, in several languages or wordings."""
+    again = ids.duplicated(keep=False)
+    return bool(ids.ne("").all() and ids[again].nunique() >= 10 and labels[again].groupby(ids).nunique().mean() < 1.1)
 
 
 def _named(body: pd.DataFrame, key: str, names: Any) -> list[str]:
@@ -108,11 +130,15 @@ def _only_text(sample: pd.DataFrame, free: list[str]) -> list[str]:
     if len(reviews := _headed(REVIEW, worded)) == 1:
         return reviews
     texts = [name for name in worded if not _is_label_like(sample[name])]
+    if len(headed := _headed(ONLY_TEXT, texts)) == 1 and _headed(LABEL, free):
+        texts = [name for name in texts if not is_named(DERIVED, name)]
     if len(texts) > 1 and len(prose := _prose(sample, texts)) == 1:
         texts = _headed(ONLY_TEXT, prose)
     numbers = {name: to_numbers(sample[name]) for name in free}
-    scored = any(n.mod(1).gt(0).any() or (is_named(GOLD, name) and n.notna().any()) for name, n in numbers.items())
-    if len(texts) != 1 or (scored and len(worded) > 1):  # short keys that recur look like labels
+    fractional = any(n.mod(1).gt(0).any() for n in numbers.values())
+    scored = fractional or any(is_named(GOLD, name) and n.notna().any() for name, n in numbers.items())
+    # Short keys that recur look like labels.
+    if len(texts) != 1 or (scored and len(worded) > 1 and (fractional or texts != headed)):
         return []
     return [] if sample[texts[0]].str.contains(_TWO_LINES).mean() > (0.5 if scored else 0.99) else texts
 
@@ -155,7 +181,7 @@ def _find_gold(source: str, sample: pd.DataFrame, free: list[str]) -> list[str]:
     ):
         raise SepadanError(
             f"{source}: '{unusable[0]}' holds no plain numbers, or yes and no. Fill it with those, "
-            "or name another column with data.gold=NAME."
+            "or name another column with data.gold=NAME. For labelled texts, name the text with data.text=NAME."
         )
     candidates = [name for name in scores if name in named] or scores or named
     if len(candidates) == 1 and candidates[0].lower() != "gold":
@@ -166,20 +192,24 @@ def _find_gold(source: str, sample: pd.DataFrame, free: list[str]) -> list[str]:
         candidates += [] if (mean - numbers[candidates[0]]).abs().max() < 0.051 else rivals
     if len(candidates) > 1 and candidates == _headed(RATER, candidates):
         return candidates
-    return _the_one(source, sample, candidates, "numeric gold scores, or yes and no")
+    mean_of = ", or take the mean of annotators with 'data.gold=[NAME,NAME]'"
+    return _the_one(source, sample, candidates, "numeric gold scores, or yes and no", mean_of)
 
 
 def _find_label(source: str, sample: pd.DataFrame, free: list[str]) -> list[str]:
-    alike = [name for name in free if _is_label_like(sample[name])]
+    varied = [name for name in free if sample[name].nunique() > 1 and not sample[name].str.fullmatch(_DATE).any()]
+    alike = [name for name in varied if _is_label_like(sample[name])]
     named = [name for name in _headed(LABEL, free) if not to_numbers(sample[name]).mod(1).gt(0).any()]
+    if named == _headed(SUBJECT, named):
+        named += [name for name in alike if named and name not in named]
     return _the_one(source, sample, named or alike, "labels, or a second text (data.text_2=NAME)")
 
 
-def _the_one(source: str, sample: pd.DataFrame, candidates: list[str], what: str) -> list[str]:
+def _the_one(source: str, sample: pd.DataFrame, candidates: list[str], what: str, other_remedy: str = "") -> list[str]:
     if len(candidates) > 1:
         raise SepadanError(
-            f"{source}: {' and '.join(map(repr, candidates))} could each be the gold. Choose with data.gold=NAME, "
-            "or take the mean of annotators with 'data.gold=[NAME,NAME]'."
+            f"{source}: {' and '.join(map(repr, candidates))} could each be the gold. "
+            f"Choose with data.gold=NAME{other_remedy}."
         )
     if not candidates:
         raise SepadanError(

@@ -11,6 +11,7 @@ from sepadan.data.values import to_gold
 from sepadan.errors import SepadanError
 
 MAX_CATEGORY_VALUES = 30
+_NO_LABEL = r"|-+|\?+|n/?a|<na>|nan|null|#n/a|#(value|ref|name|div/0)[!?]"  # as people and programs write it
 
 
 @dataclass
@@ -53,6 +54,7 @@ def read_items(table: Table, wanted: Wanted, drop_duplicates: bool = False, keep
     counts = {"left_out": len(body) - len(frame), "duplicates": int(repeated.sum())}
     frame = frame[~repeated] if drop_duplicates else frame
     taken = f"{texts_taken(columns)}, gold from {'the mean of ' * (len(columns.gold) > 1)}{gold_name}"
+    taken += f", grouped by '{columns.group}'" * bool(columns.group)
     taken += f", on sheet '{table.sheet}'" * bool(table.sheet)
     return Items(frame.reset_index(drop=True), counts, taken, notes)
 
@@ -105,5 +107,5 @@ def _gold(columns: Columns) -> pd.Series:
         raise SepadanError("Labels cannot be averaged. Name one column in data.gold.")
     # Labels are matched by name across files, whatever their case, and a spreadsheet's 1.0 is 1.
     labels = columns.body[columns.gold[0]].str.normalize("NFKC").str.lower().str.rstrip(".")
-    labels = labels.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-    return labels.where(labels != "")
+    labels = labels.str.replace(r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", regex=True)
+    return labels.mask(labels.str.fullmatch(_NO_LABEL) & ~(labels.eq("-") & labels.eq("+").any()))

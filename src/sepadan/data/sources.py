@@ -47,7 +47,8 @@ def hub(repo: str, config: str | None, revision: str, path: str | None, train_pa
         return _from_frames(frames, repo)
 
     # Other Indonesian training data may hold the originals of a parallel set's test texts.
-    return assemble(Origin(read, beside=["ind"] * bool(labels and train_path)), _training(train_path), **settings)
+    found = Origin(read, beside=["ind"] * bool(labels and train_path), has_languages=True)
+    return assemble(found, _training(train_path), **settings)
 
 
 def origin(
@@ -62,19 +63,20 @@ def origin(
     if isinstance(source, pd.DataFrame):
         return Origin(lambda _: {"test": from_frame(source, "the data frame")}, is_file=True)
     if _is_hub_id(str(source)):
-        return Origin(lambda language: _from_frames(download_splits(str(source), language or config, revision), source))
+        return Origin(
+            lambda language: _from_frames(download_splits(str(source), language or config, revision), source),
+            has_languages=True,
+        )
     path = existing_path(setting, source).resolve()
     if path.is_dir() and (path / "dataset_dict.json").exists():
         return Origin(lambda _: _from_frames(load_splits(path, config), path.name))
     own = language_of(path)
-    root = path.parent if own or path.is_file() or _split_files(path) else path
-    folders = language_folders(root) if path.is_dir() and (own or root == path) else {}
+    places = _language_places(path, own)
 
     def read(language: str | None) -> Tables:
-        if (own or folders) and language not in (*folders, *[own, None] * bool(own)):
-            held = ", ".join(folders) or own
-            raise SepadanError(f"{path} holds {held}. data.language and data.train_language take those.")
-        place = folders.get(language, path) if language and (root == path or language != own) else path
+        if places and (language or own) not in places:
+            raise SepadanError(f"{path} holds {', '.join(places)}. data.language and data.train_language take those.")
+        place = places.get(str(language), path)
         files = {"test": place} if place.is_file() else _split_files(place)
         if not files:
             raise SepadanError(
@@ -82,7 +84,18 @@ def origin(
             )
         return {split: read_table(file, encoding, sheet) for split, file in files.items()}
 
-    return Origin(read, own, [code for code, folder in folders.items() if _split_files(folder)], path.is_file())
+    beside = [code for code, place in places.items() if place.is_file() or _split_files(place)]
+    return Origin(read, own, beside, path.is_file(), bool(places))
+
+
+def _language_places(path: Path, own: str | None) -> dict[str, Path]:
+    """Where each language's version of a file or folder stands."""
+    if not own:
+        return {} if path.is_file() or _split_files(path) else language_folders(path)
+    if path.is_dir():
+        return language_folders(path.parent) | {own: path}
+    files = {code: folder / path.name for code, folder in language_folders(path.parent.parent).items()}
+    return {code: file for code, file in files.items() if file.is_file()} | {own: path}
 
 
 def _training(train_path: Any, encoding: str = "utf-8") -> Origin | None:

@@ -41,6 +41,12 @@ class Language:
         """A derived category or slice. Gold bands are numbers."""
         return str(self.texts["derived"].get(name) or self.local(name))
 
+    def phrase(self, english: str) -> str:
+        """Of the few that runs store in English."""
+        for part, own in self.texts["phrases"].items():
+            english = english.replace(part, own)
+        return english
+
     def listed(self, names: Sequence[str], most: int = 3) -> str:
         shown = max(count for count in range(1, most + 1) if count == 1 or len("".join(names[:count])) <= 80)
         if len(names) > shown + 1:

@@ -72,7 +72,7 @@ def verdict(findings: Findings, say: Language) -> list[str]:
             )
         )
     if found.optimistic:
-        sentences.append(say("optimistic"))
+        sentences.append(say("optimistic_other_devs" if "select" in comparison.newest.params else "optimistic"))
     if found.demonstrations:
         words = say.number(max(entry.facts["corpus_words"] for entry in found.demonstrations), 0)
         sentences.append(say("demonstration", entries=names(found.demonstrations), words=words))
@@ -90,11 +90,14 @@ def _cautions(comparison: Comparison, say: Language) -> list[str]:
     tests: dict[str, Callable[[Result], object]] = {
         "collapsed": lambda result: result.facts.get("collapsed"),
         "ceiling": lambda result: result.facts.get("translator") == "human",
+        "untranslated": lambda r: r.params.get("task.translate", "none") != "none" and "translator" not in r.facts,
         "cross_validated": lambda result: result.facts.get("cross_validated"),
     }
     sentences += [say(key, entries=entries) for key, test in tests.items() if (entries := named(test))]
     if new := sorted({label for entry in comparison.entries for label in entry.facts.get("labels_only_in_test", [])}):
         sentences.append(say("only_in_test", labels=say.listed(new)))
+    if rare := comparison.newest.facts.get("rare_labels"):
+        sentences.append(say("rare", labels=say.listed(rare)))
     return sentences
 
 
@@ -166,10 +169,11 @@ def _described(entry: Entry, say: Language) -> str:
         "task",
         "task.epochs",
         "task.rate",
+        "task.frozen",
     )
     details += [f"{key.rpartition('.')[2]}={params[key]}" for key in shown if key in params]
     if facts.get("fitted_on"):
-        details.append(say("methods_fitted", source=facts["fitted_on"]))
+        details.append(say("methods_fitted", source=say.phrase(facts["fitted_on"])))
     if "seed" in params:
         details.append("seed=" + ",".join(result.params["seed"] for result in entry.results))
     return entry.label + f" ({', '.join(details)})" * bool(details)

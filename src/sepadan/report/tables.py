@@ -63,7 +63,7 @@ def leaderboard(findings: Findings, say: Language) -> Table:
         main = metric_cell(say, row, comparison.metric, marks=marks, bold=best)
         if row["seeds"] > 1:
             main.text += f" ± {say.number(row['spread'])}"
-        name = Cell(entry.label + (f" ({row['seeds']:.0f} seeds)" if row["seeds"] > 1 else ""), bold=best)
+        name = Cell(entry.label + (" " + say("seeds", count=int(row["seeds"])) if row["seeds"] > 1 else ""), bold=best)
         rows.append([Cell(str(rank), rank), name, main, *(metric_cell(say, row, other) for other in others)])
     header = ["#", say("encoder"), *map(say, [comparison.metric, *others])]
     return Table("leaderboard", say("leaderboard"), header, rows, say("leaderboard_note"), labels=2)

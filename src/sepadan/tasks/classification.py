@@ -18,6 +18,7 @@ from sepadan.tasks.tally import Tally
 from sepadan.tasks.translation import Translation
 
 MOST_LABELS = 1_000
+_RARE = 3  # evaluated texts
 
 
 class Classifier(Protocol):
@@ -63,13 +64,17 @@ def run_classifier(
 ) -> Outcome:
     """`learn(train, dev, is_final)` is called once or, with no train split, for each fold and then on everything."""
     original, data = data, translation.apply(data)
-    if fit_pipeline:
-        pipeline.fit(data, seed)
     items, tally = data.pairs, Tally()
+
+    def learnt(spare: Dataset, is_final: bool) -> Classifier:
+        if fit_pipeline:
+            pipeline.fit(spare, seed)
+        return learn(*learning_splits(spare, seed)[:2], is_final)
+
     versions = [original.pairs, *(pd.DataFrame({"text": texts}) for texts in data.translations.values())]
     if data.spare_split("train"):
         train, dev, sources = learning_splits(data, seed)
-        classifier = learn(train, dev, True)
+        classifier = learnt(data, True)
         found = classify(classifier, items["text"].tolist(), tally).assign(constant=train["gold"].mode().min())
         learnt_from = pd.concat([original.splits[name] for name in ("train", "dev") if original.spare_split(name)])
         seen = np.any([np.isin(item_hashes(version), item_hashes(learnt_from)) for version in versions], axis=0)
@@ -79,17 +84,16 @@ def run_classifier(
         if len(items) < 4 * FOLDS:
             raise SepadanError(f"Cross-validation needs {4 * FOLDS} texts or more. Add texts, or give data.train_path.")
 
-        def learnt(rows: pd.DataFrame, is_final: bool) -> Classifier:
-            only_these = dataclasses.replace(data, splits={"train": rows}, split="test")
-            return learn(*learning_splits(only_these, seed)[:2], is_final)
+        def only(rows: pd.DataFrame) -> Dataset:
+            return dataclasses.replace(data, splits={"train": rows}, split="test")
 
         parts = [
-            classify(learnt(items[~rows], False), items["text"][rows].tolist(), tally)
+            classify(learnt(only(items[~rows]), False), items["text"][rows].tolist(), tally)
             .assign(constant=items["gold"][~rows].mode().min())
             .set_axis(items.index[rows])
             for rows in folds(items, seed)
         ]
-        found, classifier, train = pd.concat(parts), learnt(items, True), items
+        found, classifier, train = pd.concat(parts), learnt(only(items), True), items
         sources, hashes = [f"the other folds ({FOLDS}-fold stratified cross-validation)"], item_hashes(items)
         # Groups go before copies, so a copy may stand in another fold.
         seen = np.any([rows & np.isin(hashes, hashes[~rows]) for rows in folds(items, seed)], axis=0)
@@ -98,11 +102,12 @@ def run_classifier(
         predictions["translated"] = items["text"]
     if (seen := seen | np.any(list(map(pipeline.seen, versions)), axis=0)).any():
         predictions["seen"] = seen
-    pipeline.sources = [source for source in pipeline.sources if source not in data.splits] + sources
+    pipeline.sources = [source for source in pipeline.sources if source not in ("train", "dev")] + sources
     facts: dict[str, Any] = classifier.facts(tally) | translation.facts | {"fitted_on": pipeline.fitted_on}
     facts |= {"cross_validated": not data.spare_split("train"), "collapsed": predictions["predicted"].nunique() == 1}
     # For `sepadan score` to check itself against; the predictions may come from the folds' models.
     facts["first_confidences"] = classify(classifier, items["text"].head(8).tolist())["confidence"].tolist()
+    facts["rare_labels"] = sorted(label for label, count in items["gold"].value_counts().items() if count < _RARE)
     facts["labels_only_in_test"] = sorted(set(items["gold"]) - set(train["gold"]))
     if len(facts["labels_only_in_test"]) == items["gold"].nunique():
         raise SepadanError(

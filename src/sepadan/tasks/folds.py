@@ -36,12 +36,24 @@ def _stratified(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
 def learning_splits(data: Dataset, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Items to learn from, items to stop on, and where they came from. One spare split is cut in two."""
     spare = [name for name in ("train", "dev") if data.spare_split(name)]
-    if len(spare) == 2:
+    if len(spare) == 2 and (data.kind == "pairs" or _can_choose(data.splits["train"], data.splits["dev"])):
         return data.splits["train"], data.splits["dev"], spare
-    if not spare or len(items := data.splits[spare[0]]) < 2 * FOLDS:
+    items = pd.concat([data.splits[name] for name in spare], join="inner", ignore_index=True) if spare else []
+    if len(items) < 2 * FOLDS:
         raise SepadanError(
             f"Learning needs at least {2 * FOLDS} items beside the evaluated ones. "
             "Give a folder with a train or dev file, or data.train_path=FILE."
         )
     held = next(folds(items, seed))
-    return items[~held], items[held], [f"{spare[0]} (four fifths to learn, one to stop)"]
+    return items[~held], items[held], [f"{' and '.join(spare)} (four fifths to learn, one to stop)"]
+
+
+def _can_choose(train: pd.DataFrame, dev: pd.DataFrame) -> bool:
+    """Whether dev's labelled texts can tell a good classifier from a bad one."""
+    if dev["gold"].isin(train["gold"]).mean() < 0.5:
+        theirs, known = (", ".join(sorted(set(items["gold"]))[:5]) for items in (dev, train))
+        raise SepadanError(
+            f"Most labels in dev ({theirs}) are not among those in train ({known}). "
+            "Labels are matched by name, so rename them in one of the files."
+        )
+    return len(dev) >= 2 * FOLDS and dev["gold"].nunique() > 1

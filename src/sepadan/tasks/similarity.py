@@ -29,7 +29,7 @@ class Similarity:
         if predictions["predicted"].nunique() == 1:
             raise SepadanError(
                 f"Every pair got the same score ({predictions['predicted'].iloc[0]:g}), so no correlation is defined. "
-                "Check that the encoder knows the words of this data."
+                "Check that the encoder knows the words of this data, and that the right columns were taken."
             )
         if tally.unknown_share:
             predictions["unknown_share"] = np.concatenate(tally.unknown_share)

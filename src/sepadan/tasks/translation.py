@@ -42,13 +42,16 @@ class Translation:
         if self.direction == "human":
             if not known or languages[0] not in data.translations:
                 raise SepadanError(
-                    "task.translate=human needs parallel data, such as nusax, and one data.train_language."
+                    "task.translate=human needs one data.train_language, and parallel data such as nusax: "
+                    "every evaluated text in that language too, under the same id."
                 )
             self.facts = {"translator": "human"}
             return _with_texts(data, {data.split: data.translations[languages[0]]})
         if not (self.translator or known):
             raise SepadanError("Translation needs data.language and one data.train_language, or task.translator=MODEL.")
         names = [data.split] if self.direction == "test" else [n for n in ("train", "dev") if data.spare_split(n)]
+        if not names:
+            raise SepadanError("task.translate=train needs training texts. Give data.train_path, or leave it out.")
         pair = [short_code(str(code)) for code in (data.language, *languages)] if known else []
         model = self.translator or "Helsinki-NLP/opus-mt-" + "-".join(pair if self.direction == "test" else pair[::-1])
         folder, revision = model_folder(str(model), None, setting="task.translator")

@@ -90,6 +90,8 @@ dimensions: Dimensions
 licence: Licence
 measured: Measured
 derived: {}
+phrases: {}
+seeds: "({count} seeds)"
 
 methods_data: "We evaluated on the {n} pairs in the {split} split of {name} ({source}; content fingerprint {fingerprint}). Rows left out as unusable: {left_out}. Duplicate pairs: {duplicates}, {fate}."
 kept: kept
@@ -109,6 +111,9 @@ collapsed: "{entries}: collapsed, giving every text the same class."
 ceiling: "{entries}: read human translations of the test texts, which is a ceiling for machine translation."
 cross_validated: "{entries}: there is no train split, so the results come from stratified five-fold cross-validation."
 only_in_test: "Labels that training never showed, and that count as errors: {labels}."
+rare: "Labels with only one or two texts, each of which weighs as much in macro F1 as any other label: {labels}."
+untranslated: "{entries}: nothing was translated, as training and test are in one language."
+optimistic_other_devs: "The best figure is optimistic, since it was picked on the evaluated items: select=dev cannot choose among entries with different dev splits."
 floor_majority: the majority class
 steps: What each setting adds
 step_from: From

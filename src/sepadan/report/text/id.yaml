@@ -89,6 +89,14 @@ size_mb: Ukuran (MB)
 dimensions: Dimensi
 licence: Lisensi
 measured: Diukur
+seeds: "({count} seed)"
+phrases:
+  the other folds (5-fold stratified cross-validation): lipatan lainnya (validasi silang berstrata lima lipatan)
+  four fifths to learn, one to stop: empat perlima untuk belajar, seperlima untuk berhenti
+  unweighted n-grams: n-gram tanpa bobot
+  fixed fusion weights: bobot fusi tetap
+  nothing: tanpa data
+  " and ": " dan "
 derived:
   length: panjang
   short: pendek
@@ -136,6 +144,9 @@ collapsed: "{entries}: kolaps, yaitu memberi kelas yang sama pada semua teks."
 ceiling: "{entries}: membaca terjemahan manusia atas teks uji, yang merupakan batas atas bagi terjemahan mesin."
 cross_validated: "{entries}: tidak ada bagian train, sehingga hasilnya berasal dari validasi silang berstrata lima lipatan."
 only_in_test: "Label yang tidak pernah muncul saat pelatihan, dan dihitung sebagai kesalahan: {labels}."
+rare: "Label yang hanya memiliki satu atau dua teks, tetapi dalam F1 makro sama beratnya dengan label lain: {labels}."
+untranslated: "{entries}: tidak ada yang diterjemahkan karena data latih dan uji berbahasa sama."
+optimistic_other_devs: "Angka terbaik ini optimistis karena dipilih pada butir yang dievaluasi: select=dev tidak dapat memilih di antara entri yang bagian dev-nya berbeda."
 floor_majority: kelas mayoritas
 steps: Sumbangan tiap pengaturan
 step_from: Dari

@@ -92,8 +92,8 @@ def plain_probe(folder):
     print(f"f1 {f1(max(probes, key=lambda probe: f1(probe, dev)), test):.4f}")
 
 
-def trainer(folder, epochs):
-    """The transformers Trainer with its defaults, but for the number of epochs."""
+def trainer(folder, seed):
+    """The transformers Trainer with its defaults."""
     import transformers as t
     from sklearn.metrics import f1_score
 
@@ -103,8 +103,9 @@ def trainer(folder, epochs):
         [{**tokenizer(row.text, truncation=True), "label": labels.index(row.label)} for row in items.itertuples()]
         for items in (train, test)
     )
+    t.set_seed(int(seed))
     model = t.AutoModelForSequenceClassification.from_pretrained(name, num_labels=len(labels))
-    arguments = t.TrainingArguments("trained", num_train_epochs=int(epochs), report_to=[])
+    arguments = t.TrainingArguments("trained", seed=int(seed), report_to=[])
     run = t.Trainer(model, arguments, train_dataset=train, processing_class=tokenizer)
     run.train()
     found = run.predict(test)

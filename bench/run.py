@@ -26,7 +26,7 @@ LAUNCH = (
 
 class Bench:
     def __init__(self, scratch, arguments):
-        self.scratch, self.rounds, self.epochs = scratch, arguments.rounds, arguments.epochs
+        self.scratch, self.rounds = scratch, arguments.rounds
         self.data, self.labelled = arguments.data.resolve(), arguments.labelled.resolve()
         self.vectors = scratch / "words.vec"
         self.notes = [f"{processor()}; Python {platform.python_version()}; {time.strftime('%Y-%m-%d')}."]
@@ -124,23 +124,31 @@ class Bench:
         job = ("encoder=xlmr", "data=file", f"data.path={self.labelled}")
         self.sepadan("encoder=xlmr", "data=file", f"data.path={self.pairs(10)}")()  # converts it
         times = self.alternate(
-            plain=self.contender("plain_probe", self.labelled), ours=self.sepadan(*job, clear="embeddings")
+            plain=self.contender("plain_probe", self.labelled),
+            int8=self.sepadan(*job, "encoder.precision=int8", clear="embeddings"),
+            exact=self.sepadan(*job, clear="embeddings"),
+            cached=self.sepadan(*job),
         )
-        yield row("`task=probe`", times["ours"], "sentence-transformers and scikit-learn", times["plain"], "2")
-        self.notes.append(f"The probe's F1 is {f1(times['ours'])}, and the peer's {f1(times['plain'])}.")
+        peer = "sentence-transformers and scikit-learn"
+        for side, name in (("exact", "`task=probe`"), ("int8", "the same in int8"), ("cached", "the same, cached")):
+            yield row(name, times[side], peer, times["plain"], "2")
+        self.notes.append("The probe's F1: " + ", ".join(f"{side} {f1(times[side])}" for side in times) + ".")
 
     def finetune(self):
         self.sepadan("encoder=xlmr_base", "data=file", f"data.path={self.pairs(10)}")()
-        job = (
-            "encoder=xlmr_base",
-            "task=finetune",
-            f"task.epochs={self.epochs}",
-            "data=file",
-            f"data.path={self.labelled}",
+        job = ("encoder=xlmr_base", "task=finetune", "data=file", f"data.path={self.labelled}")
+        seeds = {"ours": [], "plain": []}
+
+        def with_next_seed(side, command):
+            seeds[side].append(f1(measured := command(len(seeds[side]))()))
+            return measured
+
+        times = self.alternate(
+            ours=lambda: with_next_seed("ours", lambda seed: self.sepadan(*job, f"seed={seed}")),
+            plain=lambda: with_next_seed("plain", lambda seed: self.contender("trainer", self.labelled, seed)),
         )
-        times = self.alternate(plain=self.contender("trainer", self.labelled, self.epochs), ours=self.sepadan(*job))
-        yield row(f"`task=finetune task.epochs={self.epochs}`", times["ours"], "`Trainer`", times["plain"], "2")
-        self.notes.append(f"Fine-tuning's F1 is {f1(times['ours'])}, and the Trainer's {f1(times['plain'])}.")
+        yield row("`task=finetune`", times["ours"], "`Trainer`", times["plain"], "2")
+        self.notes.append("Fine-tuning's F1 by seed is {ours}, and the Trainer's {plain}.".format(**seeds))
 
     def growth(self):
         words = ("vectors=file", f"vectors.path={self.word_vectors()}")
@@ -192,7 +200,6 @@ def main():
     )
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data" / "stsb-id-subset")
     parser.add_argument("--labelled", type=Path, default=HERE.parents[1] / "shared/data/nusax-senti/indonesian")
-    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     parts = arguments.parts or ["transformers", "words", "small"]

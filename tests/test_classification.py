@@ -253,6 +253,30 @@ def test_finetuning_lowers_the_loss_trains_once_and_saves_a_model_for_the_pipeli
         assert pd.read_csv("labels.csv")["label"].tolist() == stored["predicted"].tolist() == theirs["label"].tolist()
 
 
+def test_a_partners_probabilities_are_averaged_and_no_untrained_model_is_kept(models):
+    settings = {"path": models.raw, "task": "finetune", "task_epochs": 1, "task_rate": 1e-3}
+    alone = evaluate("model", INDONESIAN, **settings)
+    both = evaluate("model", INDONESIAN, **settings, task_partner=models.bert)
+    folders, texts = list(Path("models").iterdir()), both.predictions["text"].tolist()
+    assert len(folders) == 2 and both.facts["saved_as"] == alone.facts["saved_as"]
+    assert all("best_epoch: 1" in (folder / "README.md").read_text() for folder in folders)
+    each = [
+        transformers.pipeline("text-classification", folder, top_k=None)(texts, truncation=True) for folder in folders
+    ]
+    mean = sum(pd.DataFrame({one["label"]: one["score"] for one in row} for row in rows) for rows in each) / 2
+    np.testing.assert_allclose(mean.max(axis=1), both.predictions["confidence"], atol=1e-5)
+    assert sepadan.score(texts, run=both)["label"].tolist() == mean.idxmax(axis=1).tolist()
+
+
+def test_near_copies_in_training_are_named():
+    long = labelled("test").loc[lambda items: items["text"].str.count(" ") > 7, ["text", "label"]].head(20)
+    pd.concat([labelled("train"), long.assign(text=long["text"] + " Sekian.")]).drop(columns="id").to_csv("edited.csv")
+    result = evaluate("overlap", load_data(JAVANESE, train_path="edited.csv"))
+    plain = evaluate("overlap", load_data(JAVANESE, train_path=f"{INDONESIAN}/train.csv"))
+    assert result.facts["near_copies"] - plain.facts["near_copies"] == 20
+    assert "near copies" in compare([result]).verdict and "near copies" not in compare([plain]).verdict
+
+
 def test_a_collapsed_run_is_named():
     result = evaluate(lambda texts: [[1.0, 2.0]] * len(texts), INDONESIAN, name="blind")
     assert "blind: collapsed" in compare([result]).verdict
@@ -275,6 +299,7 @@ def test_a_probe_labels_new_texts_and_learns_nothing_from_test():
     [
         (f"encoder=tfidf data.path={INDONESIAN} task=finetune", "does not work with encoder=tfidf"),
         (f"encoder=tfidf data.path={INDONESIAN} task=similarity", "Use task=probe"),
+        (f"encoder=xlmr data.path={INDONESIAN} task=finetune task.partner=tfidf", "cannot be fine-tuned"),
         ("encoder=tfidf data.path=nusa", "data.language"),
         ("encoder=tfidf data.path=nusa data.language=ind data.train_language=sun", "holds eng, ind, jav"),
         (f"encoder=tfidf data.path={INDONESIAN} data.language=sun", "holds eng, ind, jav"),

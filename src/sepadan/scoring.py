@@ -47,9 +47,9 @@ def from_spec(spec: Spec, encoder: Any, data: Dataset | None = None) -> Scorer:
     pipeline = build_pipeline(spec, encoder)
     path = Path(str(getattr(encoder, "path", "?"))).expanduser()
     if path.is_dir() and "labels" in training_record(path):
-        from sepadan.tasks.head import Head
+        from sepadan.tasks.head import Heads
 
-        return Scorer(pipeline, classifier=Head.saved(path, spec.config["device"]))
+        return Scorer(pipeline, classifier=Heads.saved([path], spec.config["device"]))
     pipeline.corpus = load_corpus(spec)
     pipeline.fit(
         data or Dataset("new texts", {"test": pd.DataFrame({"text_1": [], "text_2": []})}), spec.config["seed"]

@@ -192,7 +192,7 @@ def shown_setting(key: str, value: str, name: str | None = None) -> str:
 
 
 def is_path(key: str) -> bool:
-    return key.endswith(("path", "corpus", "slang", "translator", "task.out"))
+    return key.endswith(("path", "corpus", "slang", "translator", "partner", "task.out"))
 
 
 def shareable(params: Mapping[str, str]) -> dict[str, str]:

@@ -26,6 +26,8 @@ class Plan:
     epochs: int
     seed: int
     patience: int | None = None  # checks on dev without a gain, after which training stops
+    fewest_steps: int = 0  # before which patience does not run out
+    may_stay_untrained: bool = True
     merit_name: str = "dev_spearman"
     log: Log | None = None
     checkpoint: Path | None = None
@@ -69,11 +71,17 @@ def train(
         if np.argmax(merits) == len(merits) - 1:
             state["best"] = {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
 
-    if not merits:
+    def is_stale() -> bool:
+        waited = len(merits) - 1 - np.argmax(merits)
+        return bool(plan.patience and waited >= plan.patience and state["step"] >= plan.fewest_steps)
+
+    if not merits and plan.may_stay_untrained:
         check()
+    elif not merits:
+        merits.append(-math.inf)
     saved = time.monotonic()
     with progress_bar("train", total, "step", state["step"]) as bar, torch.random.fork_rng(devices=[]):
-        while (step := state["step"]) < total and len(merits) - np.argmax(merits) <= (plan.patience or total + 1):
+        while (step := state["step"]) < total and not is_stale():
             torch.manual_seed(plan.seed * 1_000_003 + step)  # so that a resumed run drops out the same units
             share = min((step + 1) / max(_WARM_UP * total, 1), (total - step) / ((1 - _WARM_UP) * total), 1)
             for group, rate in zip(optimiser.param_groups, rates, strict=True):

@@ -11,6 +11,7 @@ from sepadan.analysis.findings import Findings
 from sepadan.report.language import TEXT, Language
 from sepadan.result import Result
 
+_MANY_COPIES = 0.05  # of the evaluated texts
 # The works to cite for a setting.
 _CITED = {
     ("encoder.weighting", "mean"): ["dewi2025", "bojanowski2017"],
@@ -87,6 +88,10 @@ def _cautions(comparison: Comparison, say: Language) -> list[str]:
     for count in counts.unique()[:3]:
         entries = say.listed(list(counts.index[counts == count]))
         sentences.append(say("seen", entries=entries, count=say.number(count, 0)))
+    copied = {entry.label: entry.facts.get("near_copies", 0) for entry in comparison.entries}
+    for count in sorted({count for count in copied.values() if count > _MANY_COPIES * comparison.n})[:3]:
+        entries = say.listed([label for label, own in copied.items() if own == count])
+        sentences.append(say("near_copies", entries=entries, count=say.number(count, 0)))
     tests: dict[str, Callable[[Result], object]] = {
         "collapsed": lambda result: result.facts.get("collapsed"),
         "ceiling": lambda result: result.facts.get("translator") == "human",
@@ -169,7 +174,7 @@ def _described(entry: Entry, say: Language) -> str:
         "task",
         "task.epochs",
         "task.rate",
-        "task.frozen",
+        "task.batch_size",
     )
     details += [f"{key.rpartition('.')[2]}={params[key]}" for key in shown if key in params]
     if facts.get("fitted_on"):

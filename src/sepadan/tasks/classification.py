@@ -11,6 +11,7 @@ from sepadan.data.dataset import Dataset, item_hashes
 from sepadan.encoders.base import Dense
 from sepadan.encoders.state import State
 from sepadan.errors import SepadanError
+from sepadan.tasks.copies import near_copies
 from sepadan.tasks.folds import FOLDS, folds, learning_splits
 from sepadan.tasks.outcome import Outcome
 from sepadan.tasks.pipeline import Pipeline
@@ -97,6 +98,7 @@ def run_classifier(
         sources, hashes = [f"the other folds ({FOLDS}-fold stratified cross-validation)"], item_hashes(items)
         # Groups go before copies, so a copy may stand in another fold.
         seen = np.any([rows & np.isin(hashes, hashes[~rows]) for rows in folds(items, seed)], axis=0)
+        learnt_from = items.iloc[:0]
     predictions = original.pairs.assign(**found)
     if translation.changes_test:
         predictions["translated"] = items["text"]
@@ -107,6 +109,9 @@ def run_classifier(
     facts |= {"cross_validated": not data.spare_split("train"), "collapsed": predictions["predicted"].nunique() == 1}
     # For `sepadan score` to check itself against; the predictions may come from the folds' models.
     facts["first_confidences"] = classify(classifier, items["text"].head(8).tolist())["confidence"].tolist()
+    if len(learnt_from):
+        unseen = [version["text"][~seen].tolist() for version in versions]
+        facts["near_copies"] = near_copies(unseen, learnt_from["text"].tolist())
     facts["rare_labels"] = sorted(label for label, count in items["gold"].value_counts().items() if count < _RARE)
     facts["labels_only_in_test"] = sorted(set(items["gold"]) - set(train["gold"]))
     if len(facts["labels_only_in_test"]) == items["gold"].nunique():

@@ -16,6 +16,8 @@ from sepadan.learning import network
 from sepadan.learning.unpadded import skip_padding
 from sepadan.tasks.tally import Tally
 
+SAVED_AS = ("saved_as", "partner_saved_as")
+
 
 class Head:
     def __init__(self, model: Any, tokenizer: Any, device: str, folder: Path | None = None) -> None:
@@ -35,12 +37,6 @@ class Head:
         tokenizer.model_max_length = longest
         return cls(model, tokenizer, encoder.device)
 
-    @classmethod
-    def saved(cls, folder: Path, device: str) -> "Head":
-        with reference.quietly():
-            model = AutoModelForSequenceClassification.from_pretrained(folder, trust_remote_code=False)
-            return cls(model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False), device, folder)
-
     def save(self, folder: Path) -> None:
         with reference.quietly():
             self.model.save_pretrained(folder)
@@ -55,18 +51,41 @@ class Head:
             blocks = [self.logits(texts[at : at + 16]).float().softmax(1).cpu() for at in range(0, len(texts), 16)]
         return torch.cat(blocks).numpy()
 
-    def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
+    def truncated(self, texts: list[str]) -> np.ndarray:
         lengths = np.array(list(map(len, self.tokenizer(texts, verbose=False)["input_ids"])))
-        return {"truncated": lengths > self.tokenizer.model_max_length}
+        return lengths > self.tokenizer.model_max_length
+
+
+class Heads:
+    """One trained model, or two whose probabilities are averaged."""
+
+    def __init__(self, *heads: Head) -> None:
+        self.heads, self.labels = heads, heads[0].labels
+
+    @classmethod
+    def saved(cls, folders: list[Path], device: str) -> "Heads":
+        def loaded(folder: Path) -> Head:
+            model = AutoModelForSequenceClassification.from_pretrained(folder, trust_remote_code=False)
+            return Head(model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False), device, folder)
+
+        with reference.quietly():
+            return cls(*map(loaded, folders))
+
+    def encode(self, texts: list[str]) -> Dense:
+        return np.mean([head.encode(texts) for head in self.heads], axis=0)
+
+    def examine(self, texts: list[str]) -> dict[str, np.ndarray]:
+        return {"truncated": np.any([head.truncated(texts) for head in self.heads], axis=0)}
 
     def probabilities(self, texts: list[str], tally: Tally | None = None) -> Dense:
         return tally.encode(self, texts, np.arange(len(texts))[None]) if tally else self.encode(texts)
 
     def facts(self, tally: Tally) -> dict[str, Any]:
-        size = sum(tensor.nbytes for tensor in self.model.parameters()) / 1e6
-        own = {"size_mb": size, "device": self.device, "saved_as": self.folder and self.folder.name}
+        size = sum(tensor.nbytes for head in self.heads for tensor in head.model.parameters()) / 1e6
+        folders = {key: head.folder and head.folder.name for key, head in zip(SAVED_AS, self.heads, strict=False)}
         # The meter saw only the forward passes, and not the weights being loaded.
-        return tally.facts(self) | own | {"dimensions": None, "peak_memory_mb": None}
+        own = {"size_mb": size, "device": self.heads[0].device, "dimensions": None, "peak_memory_mb": None}
+        return tally.facts(self) | folders | own
 
     def state(self) -> State:
         return {}

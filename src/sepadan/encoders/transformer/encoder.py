@@ -94,6 +94,10 @@ class Transformer:
         """In tokens. Memory grows with it, so it is short unless encoder.max_length asks for more."""
         return self.max_length or min(self.setup.max_length or _LONGEST_IN_TRAINING, _LONGEST_IN_TRAINING)
 
+    def with_model(self, path: str, revision: str | None) -> "Transformer":
+        """Another model, to be trained under this one's limits. Trust in one model's code does not carry over."""
+        return Transformer(path, revision, None, None, self.precision, None, self.max_length, False, None, self.device)
+
     def require_whole_network(self) -> None:
         if self.layer or self._own_pooling or self.pooling == "first_last":
             raise SepadanError("Training uses the last layer. Leave out encoder.layer, pool_with and first_last.")

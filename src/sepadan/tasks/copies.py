@@ -1,0 +1,29 @@
+"""Finds evaluated texts that are light edits of training texts, which a check for equal texts misses."""
+
+import numpy as np
+from scipy import sparse
+
+from sepadan.encoders.base import spaced
+from sepadan.encoders.words import Tokenizer, count_words
+from sepadan.tasks.scores import row_dots
+
+_ALIKE = 0.6  # cosine of word sets weighted by IDF
+_FEWEST_WORDS = 5  # shorter texts are alike by chance
+_MOST_EVALUATED = 1_000
+_COMMON = 200  # texts; a commoner word would make the search for the closest text compare all with all
+
+
+def near_copies(versions: list[list[str]], training: list[str]) -> int:
+    """How many texts, in any of their language versions, have a near copy. Of many, a sample gives an estimate."""
+    samples = [spaced(texts, _MOST_EVALUATED) for texts in versions]
+    if not samples[0]:
+        return 0
+    words = count_words([*training, *(text for sample in samples for text in sample)], Tokenizer(clitics=True))[0]
+    words = (words > 0).astype(np.float32)
+    frequency = words[: len(training)].sum(axis=0)
+    weighted = words @ sparse.diags_array(np.log((len(training) + 1) / (frequency + 1)) + 1)
+    lengths = np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-9)
+    unit = sparse.csr_array(sparse.diags_array((words.sum(axis=1) >= _FEWEST_WORDS) / lengths) @ weighted)
+    known, asked, rare = unit[: len(training)], unit[len(training) :], np.flatnonzero(frequency <= _COMMON)
+    closest = row_dots(asked, known[(asked[:, rare] @ known[:, rare].T).argmax(axis=1)])
+    return round((closest.reshape(len(samples), -1) > _ALIKE).any(axis=0).mean() * len(versions[0]))

@@ -1,5 +1,7 @@
 """Finds evaluated texts that are light edits of training texts, which a check for equal texts misses."""
 
+import itertools
+
 import numpy as np
 from scipy import sparse
 
@@ -18,8 +20,9 @@ def near_copies(versions: list[list[str]], training: list[str]) -> int:
     samples = [spaced(texts, _MOST_EVALUATED) for texts in versions]
     if not samples[0]:
         return 0
-    words = count_words([*training, *(text for sample in samples for text in sample)], Tokenizer(clitics=True))[0]
-    words = (words > 0).astype(np.float32)
+    # Corpora write both `tempatnya` and `tempat nya`.
+    texts = [text.replace("nya", " nya") for text in itertools.chain(training, *samples)]
+    words = (count_words(texts, Tokenizer())[0] > 0).astype(np.float32)
     frequency = words[: len(training)].sum(axis=0)
     weighted = words @ sparse.diags_array(np.log((len(training) + 1) / (frequency + 1)) + 1)
     lengths = np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-9)

@@ -119,6 +119,8 @@ def test_translations_are_known_by_content_as_well_as_by_id():
     originals = labelled("test").assign(label=lambda items: items["label"].mask(items.index == items.index[0], "lain"))
     pd.concat([labelled("train"), originals]).to_csv("all.csv", index=False)
     assert len(load_data(f"{JAVANESE}/test.csv", train_path="all.csv").splits["train"]) == 90
+    pd.concat([labelled("train"), originals.assign(text="Sama panjang.")]).to_csv("all.csv", index=False)
+    assert len(load_data(f"{JAVANESE}/test.csv", train_path="all.csv").splits["train"]) == 90
     for split in ("train", "test"):  # unrelated, but numbered alike and sorted by label
         labelled(split).sort_values("label").assign(id=range(90)).to_csv(f"{split}.csv", index=False)
     assert len(load_data("test.csv", train_path="train.csv").splits["train"]) == 90
@@ -135,6 +137,11 @@ def test_one_file_with_several_languages_keeps_translations_in_one_fold():
         load_data("long.csv", language="jav")
     with pytest.raises(SepadanError, match="no folder for each language"):
         load_data("long.csv", train_language="jav")
+    pd.concat([labelled(s, code) for s in ("train", "test") for code in ("ind", "eng")]).to_csv("two.csv", index=False)
+    assert len(load_data(f"{JAVANESE}/test.csv", train_path="two.csv").splits["train"]) == 180
+    quoted = labelled("test").head(8).assign(id=list("abcdefgh"), bahasa="ind")
+    items = load_data(pd.concat([pd.read_csv("long.csv"), quoted])).pairs
+    assert all(rows[:8].tolist() == rows[180:].tolist() for rows in folds(items, 0))
 
 
 def test_a_dev_split_that_cannot_choose_is_refused_or_pooled():
@@ -255,7 +262,7 @@ def test_finetuning_lowers_the_loss_trains_once_and_saves_a_model_for_the_pipeli
 
 def test_a_partners_probabilities_are_averaged_and_no_untrained_model_is_kept(models):
     settings = {"path": models.raw, "task": "finetune", "task_epochs": 1, "task_rate": 1e-3}
-    alone = evaluate("model", INDONESIAN, **settings)
+    alone = evaluate("model", INDONESIAN, **settings, task_partner="none")
     both = evaluate("model", INDONESIAN, **settings, task_partner=models.bert)
     folders, texts = list(Path("models").iterdir()), both.predictions["text"].tolist()
     assert len(folders) == 2 and both.facts["saved_as"] == alone.facts["saved_as"]
@@ -266,6 +273,8 @@ def test_a_partners_probabilities_are_averaged_and_no_untrained_model_is_kept(mo
     mean = sum(pd.DataFrame({one["label"]: one["score"] for one in row} for row in rows) for rows in each) / 2
     np.testing.assert_allclose(mean.max(axis=1), both.predictions["confidence"], atol=1e-5)
     assert sepadan.score(texts, run=both)["label"].tolist() == mean.idxmax(axis=1).tolist()
+    labelled("train").to_csv(f"{JAVANESE}/test.csv", index=False)  # on which the partner was trained
+    assert evaluate("model", JAVANESE, **settings, task_partner=folders[0]).metrics["seen_in_training"] == 90
 
 
 def test_near_copies_in_training_are_named():

@@ -106,7 +106,7 @@ def test_both_languages_have_every_text():
 
     english, indonesian = Language("en").texts, Language("id").texts
     assert english.keys() == indonesian.keys() and english["labelled"].keys() <= indonesian["labelled"].keys()
-    for key in english.keys() - {"derived", "labelled"}:
+    for key in english.keys() - {"derived", "labelled", "phrases"}:
         assert set(re.findall(r"{\w+}", english[key])) == set(re.findall(r"{\w+}", indonesian[key])), key
 
 

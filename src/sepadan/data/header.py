@@ -15,7 +15,9 @@ FIRST = re.compile(rf"{_TEXT}(1|a|satu|pertama|one)|{KEY.pattern}|premise|premis
 SECOND = re.compile(rf"{_TEXT}(2|b|dua|kedua|two)|jawaban(siswa|mahasiswa)?|(student)?answer|hypothesis|hipotesis")
 REVIEW = re.compile("ulasan|review|tweet|komentar|comment|content|fulltext")
 ONLY_TEXT = re.compile(f"text|teks|sentence|kalimat|isi|pesan|message|berita|opini|cuitan|keluhan|{REVIEW.pattern}")
-DERIVED = re.compile(r".*(clean|bersih|stem|prepro|normal|token).*|judul|title")  # beside a text, and not its pair
+DERIVED = re.compile(
+    r".*(clean|bersih|(?<!s[iy])stem|prepro|normal|token).*|judul|title"
+)  # beside a text, and not its pair
 GOLD = re.compile(r"(gold|correlation|korelasi|score|skor|label|nilai|similarity|kemiripan|relatedness)+\d*")
 RATER = re.compile(r"(skor|score|nilai)?(annotator|anotator|penilai|rater|juri|guru|dosen|pakar)(\d+|[a-z])")
 SUBJECT = re.compile("category|kategori|topic|topik")  # the label, or just a category beside it

@@ -11,7 +11,7 @@ from sepadan.data.values import to_gold
 from sepadan.errors import SepadanError
 
 MAX_CATEGORY_VALUES = 30
-_NO_LABEL = r"|-+|\?+|n/?a|<na>|nan|null|#n/a|#(value|ref|name|div/0)[!?]"  # as people and programs write it
+_NO_LABEL = r"(?:-*|\?+|n/?a|<na>|nan|null|#n/a|#(?:value|ref|name|div/0)[!?])"  # as people and programs write it
 
 
 @dataclass

@@ -155,12 +155,11 @@ def bibtex(comparisons: Sequence[Comparison]) -> str:
 def _described(entry: Entry, say: Language) -> str:
     facts, params = entry.facts, entry.results[-1].params
     details = []
-    if "model" in facts:
-        model = f"{facts['model']}@{facts['revision']}" if facts.get("revision") else _last_part(facts["model"])
-        details += [
-            model,
-            *(f"{key}={facts[key]}" for key in ("pooling", "layer", "max_length") if facts.get(key)),
-        ]
+    for role in ("", "partner_"):
+        if model := facts.get(f"{role}model"):
+            details.append(f"{model}@{revision}" if (revision := facts.get(f"{role}revision")) else _last_part(model))
+    facts = facts | ({"epochs": params["task.epochs"]} if "task.epochs" in params else {})
+    details += [f"{key}={facts[key]}" for key in ("pooling", "layer", "max_length", "epochs") if facts.get(key)]
     details += filter(None, [facts.get("vectors_source"), facts.get("translator") and _last_part(facts["translator"])])
     shown = (
         "encoder.tokenizer",
@@ -172,7 +171,6 @@ def _described(entry: Entry, say: Language) -> str:
         "post",
         "score",
         "task",
-        "task.epochs",
         "task.rate",
         "task.batch_size",
     )

@@ -142,7 +142,7 @@ def _on_folds(learnt: _Learnt, data: Dataset, seed: int, tally: Tally) -> _Trial
         .set_axis(items.index[rows])
         for rows in held_out
     ]
-    # Groups go before copies, so a copy may stand in another fold.
+    # Groups go before copies, so a very common text may stand in another fold.
     seen = np.any([rows & np.isin(hashes, hashes[~rows]) for rows in held_out], axis=0)
     sources = [f"the other folds ({FOLDS}-fold stratified cross-validation)"]
     facts = {"cross_validated": True, "labels_only_in_test": []}

@@ -47,7 +47,7 @@ class Finetune:
         require_whole("task.batch_size", batch_size)
         require_rate("task.rate", rate)
         self.epochs, self.patience, self.rate, self.batch_size = epochs, patience, rate, batch_size
-        self.partner = partner and _model_named(str(partner))
+        self.partner = None if str(partner).lower() in ("none", "null") else _model_named(str(partner))
         self.out, self.translation = Path(str(out)).expanduser().absolute(), Translation(**translation)
         self.log: Callable[[str, float, int], None] | None = None
 
@@ -63,8 +63,11 @@ class Finetune:
             if not member.setup.model.depth:
                 raise SepadanError(f"{member.path} has no transformer layers to fine-tune. Use task=probe.")
         release_model()
+        pipeline.partner = members.get("partner_")
+        epochs = []
 
         def learn(train: pd.DataFrame, dev: pd.DataFrame, is_final: bool) -> Classifier:
+            epochs.append(self._plan(len(train), seed).epochs)
             if not is_final:
                 return Heads(*(self._fit(member, train, dev, seed)[0] for member in members.values()))
             folders = [self._trained(member, train, dev, seed, data, role) for role, member in members.items()]
@@ -74,6 +77,7 @@ class Finetune:
         for role, member in members.items():
             model = member.setup.model
             outcome.facts |= {f"{role}model": member.path, f"{role}revision": model.revision}
+        outcome.facts["epochs"] = epochs[-1]
         licences = [member.setup.model.licence for member in members.values()]
         outcome.facts["licence"] = ", ".join(dict.fromkeys(filter(None, licences))) if all(licences) else None
         return outcome

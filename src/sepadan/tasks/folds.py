@@ -24,13 +24,24 @@ def folds(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
 
 def _stratified(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
     """Copies of a text stay together too. Units are dealt out to the folds label by label."""
-    units = pd.factorize(items["group"] if "group" in items else item_hashes(items), sort=True)[0]
+    units = pd.factorize(item_hashes(items), sort=True)[0]
+    if "group" in items:
+        units = _joined(pd.factorize(items["group"], sort=True, use_na_sentinel=False)[0], units)
     labels = items["gold"].groupby(units).min().to_numpy(str)
     order = np.random.default_rng(seed).permutation(len(labels))
     fold_of = np.empty(len(labels), int)
     fold_of[order[np.argsort(labels[order], kind="stable")]] = (np.arange(len(labels)) + 1) % FOLDS
     for fold in np.unique(fold_of):
         yield fold_of[units] == fold
+
+
+def _joined(groups: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    """Groups that share a text become one, unless a common text would tie much of the data together."""
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(groups)), (groups, len(groups) + texts)), shape=(2 * len(groups),) * 2)
+    joined = pd.factorize(csgraph.connected_components(links, directed=False)[1][groups], sort=True)[0]
+    return joined if np.bincount(joined).max() <= len(groups) / FOLDS else groups
 
 
 def learning_splits(data: Dataset, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -50,10 +61,12 @@ def learning_splits(data: Dataset, seed: int) -> tuple[pd.DataFrame, pd.DataFram
 
 def _can_choose(train: pd.DataFrame, dev: pd.DataFrame) -> bool:
     """Whether dev's labelled texts can tell a good classifier from a bad one."""
+    if len(dev) < 2 * FOLDS:
+        return False
     if dev["gold"].isin(train["gold"]).mean() < 0.5:
         theirs, known = (", ".join(sorted(set(items["gold"]))[:5]) for items in (dev, train))
         raise SepadanError(
             f"Most labels in dev ({theirs}) are not among those in train ({known}). "
             "Labels are matched by name, so rename them in one of the files."
         )
-    return len(dev) >= 2 * FOLDS and dev["gold"].nunique() > 1
+    return bool(dev["gold"].nunique() > 1)

@@ -31,6 +31,7 @@ class Pipeline:
     score: Any = None
     post: Any = None
     corpus: list[str] | None = None
+    partner: Any = None  # an encoder that is fine-tuned beside this one
     sources: list[str] = field(default_factory=list)  # what its parts were fitted on
     _learnt_from: list[pd.DataFrame] = field(default_factory=list)  # items whose gold it saw
     _trained_on: list[pd.DataFrame] = field(default_factory=list)  # those of them that changed the encoder's weights
@@ -98,7 +99,7 @@ class Pipeline:
     def seen(self, items: pd.DataFrame, strictly: bool = False) -> np.ndarray:
         """Which items' gold was used, here or before. `strictly` leaves out those that only chose a checkpoint."""
         known = [item_hashes(frame) for frame in (self._trained_on if strictly else self._learnt_from)]
-        known += [self.encoder.trained_on(strictly)] if hasattr(self.encoder, "trained_on") else []
+        known += [one.trained_on(strictly) for one in (self.encoder, self.partner) if hasattr(one, "trained_on")]
         return (
             np.isin(item_hashes(items), np.concatenate(known)) if any(map(len, known)) else np.zeros(len(items), bool)
         )

@@ -148,7 +148,7 @@ class Bench:
             plain=lambda: with_next_seed("plain", lambda seed: self.contender("trainer", self.labelled, seed)),
         )
         yield row("`task=finetune`", times["ours"], "`Trainer`", times["plain"], "2")
-        self.notes.append("Fine-tuning's F1 by seed is {ours}, and the Trainer's {plain}.".format(**seeds))
+        self.notes += [f"Fine-tuning's F1 by seed, {side}: {', '.join(found)}." for side, found in seeds.items()]
 
     def growth(self):
         words = ("vectors=file", f"vectors.path={self.word_vectors()}")

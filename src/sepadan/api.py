@@ -9,7 +9,7 @@ import pandas as pd
 from sepadan import evaluation, scoring
 from sepadan.cache import digest
 from sepadan.data.dataset import Dataset
-from sepadan.data.table import SUFFIXES
+from sepadan.data.table import SUFFIXES, format_of
 from sepadan.data.unlabelled import FILE_SETTINGS, read_unlabelled, with_scores
 from sepadan.errors import SepadanError, require_choice, unknown
 from sepadan.explanation import explain_pair
@@ -144,7 +144,7 @@ def _scorer(encoder: Any, run: Result | str | None, settings: dict[str, Any]) ->
 
 def _texts(first: Any, second: Any, classifies: bool) -> pd.DataFrame | None:
     """None if `first` is a file or a data frame."""
-    is_path = isinstance(first, str) and (not classifies or first.lower().removesuffix(".gz").endswith(SUFFIXES))
+    is_path = isinstance(first, str) and (not classifies or format_of(Path(first)) in SUFFIXES)
     if second is None and (is_path or isinstance(first, Path | pd.DataFrame)):
         return None
     sides = [[side] if isinstance(side, str) else list(side) for side in (first, second) if side is not None]

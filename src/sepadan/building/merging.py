@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from sepadan.building.agreement import against_the_rest, krippendorff_alpha
 from sepadan.building.sheets import pair_ids, read_sheets
+from sepadan.data.clusters import clusters
 from sepadan.data.dataset import is_reserved, item_hashes
 from sepadan.data.header import FIRST, GOLD, SECOND, is_named
 from sepadan.data.items import is_category
@@ -72,9 +71,7 @@ def _is_worth_keeping(name: str, source: pd.DataFrame) -> bool:
 def _splits(pairs: pd.DataFrame, shares: list[float], seed: int) -> np.ndarray:
     """Pairs that are linked by a sentence go together, the largest such clusters first, to the emptiest split."""
     sentences = pd.DataFrame({"text": pd.concat([pairs["text_1"], pairs["text_2"]])})
-    first, second = (nodes := pd.factorize(item_hashes(sentences))[0]).reshape(2, -1)
-    links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(nodes.max() + 1,) * 2)
-    cluster = connected_components(links, directed=False)[1][first]
+    cluster = clusters(*pd.factorize(item_hashes(sentences))[0].reshape(2, -1))
     sizes, room = np.bincount(cluster), np.array(shares) / sum(shares) * len(pairs)
     order, split_of, filled = np.random.default_rng(seed).permutation(len(sizes)), np.zeros(len(sizes), int), room * 0
     for number in order[np.argsort(-sizes[order], kind="stable")]:

@@ -1,6 +1,5 @@
 """From tables to a data set: the evaluated split, and training data that holds none of it."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,9 +56,12 @@ def assemble(
     shown = split if split in tables else next(iter(tables))
     read = {}
     for key, table in tables.items():
-        # A contest's test file has no gold, and is not needed when dev is evaluated.
-        with contextlib.suppress(*[SepadanError] * (key == "test" != shown)):
+        try:
             read[key] = read_items(table, wanted, drop_duplicates, blank_answers == "zero" and key == split)
+        except SepadanError:
+            # A contest's test file has no gold, and is not needed when dev is evaluated.
+            if key != "test" or key == shown:
+                raise
     frames = {key: items.frame for key, items in read.items() if len(items.frame) or key == shown}
     data = Dataset(
         name, frames, split, read[shown].counts, language=language, train_languages=[language] * bool(language)

@@ -32,7 +32,7 @@ class Classifier(Protocol):
     def state(self) -> State: ...
 
 
-_Learnt = Callable[[Dataset, bool], Classifier]
+_Learnt = Callable[[Dataset, pd.DataFrame, pd.DataFrame, bool], Classifier]
 
 
 def classify(classifier: Classifier, texts: list[str], tally: Tally | None = None) -> pd.DataFrame:
@@ -83,11 +83,10 @@ def run_classifier(
     items, tally = data.pairs, Tally()
     versions = [original.pairs, *(pd.DataFrame({"text": texts}) for texts in data.translations.values())]
 
-    def learnt(spare: Dataset, is_final: bool) -> Classifier:
-        splits = learning_splits(spare, seed)[:2]
+    def learnt(spare: Dataset, train: pd.DataFrame, dev: pd.DataFrame, is_final: bool) -> Classifier:
         if fit_pipeline:
             pipeline.fit(spare, seed)
-        return learn(*splits, is_final)
+        return learn(train, dev, is_final)
 
     if data.spare_split("train"):
         trial = _on_splits(learnt, data, original, versions, seed, tally)
@@ -119,7 +118,7 @@ def _on_splits(
             f"No evaluated label ({', '.join(new[:5])}) is among the training labels "
             f"({', '.join(labels_of(train)[:5])}). Labels are matched by name, so rename them in one of the files."
         )
-    classifier = learnt(data, True)
+    classifier = learnt(data, train, dev, True)
     found = classify(classifier, items["text"].tolist(), tally).assign(constant=train["gold"].mode().min())
     known = pd.concat([original.splits[name] for name in ("train", "dev") if original.spare_split(name)])
     seen = np.any(np.isin(np.array(list(map(item_hashes, versions))), item_hashes(known)), axis=0)
@@ -132,12 +131,14 @@ def _on_folds(learnt: _Learnt, data: Dataset, seed: int, tally: Tally) -> _Trial
     if len(items := data.pairs) < 4 * FOLDS:
         raise SepadanError(f"Cross-validation needs {4 * FOLDS} texts or more. Add texts, or give data.train_path.")
 
-    def only(rows: pd.DataFrame) -> Dataset:
-        return replace(data, splits={"train": rows}, split="test")
+    def learnt_from(rows: pd.DataFrame, is_final: bool) -> Classifier:
+        spare = replace(data, splits={"train": rows}, split="test")
+        train, dev, _ = learning_splits(spare, seed)
+        return learnt(spare, train, dev, is_final)
 
     held_out, hashes = list(folds(items, seed)), item_hashes(items)
     parts = [
-        classify(learnt(only(items[~rows]), False), items["text"][rows].tolist(), tally)
+        classify(learnt_from(items[~rows], False), items["text"][rows].tolist(), tally)
         .assign(constant=items["gold"][~rows].mode().min())
         .set_axis(items.index[rows])
         for rows in held_out
@@ -146,4 +147,4 @@ def _on_folds(learnt: _Learnt, data: Dataset, seed: int, tally: Tally) -> _Trial
     seen = np.any([rows & np.isin(hashes, hashes[~rows]) for rows in held_out], axis=0)
     sources = [f"the other folds ({FOLDS}-fold stratified cross-validation)"]
     facts = {"cross_validated": True, "labels_only_in_test": []}
-    return _Trial(learnt(only(items), True), pd.concat(parts), seen, sources, facts)
+    return _Trial(learnt_from(items, True), pd.concat(parts), seen, sources, facts)

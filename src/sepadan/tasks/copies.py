@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from sepadan.encoders.base import spaced
+from sepadan.encoders.weights import idf
 from sepadan.encoders.words import Tokenizer, count_words
 from sepadan.tasks.scores import row_dots
 
@@ -22,10 +23,11 @@ def near_copies(versions: list[list[str]], training: list[str]) -> int:
         return 0
     # Corpora write both `tempatnya` and `tempat nya`.
     texts = [text.replace("nya", " nya") for text in itertools.chain(training, *samples)]
-    words = (count_words(texts, Tokenizer())[0] > 0).astype(np.float32)
+    counts, vocabulary = count_words(texts, Tokenizer())
+    words = (counts > 0).astype(np.float32)
     frequency = words[: len(training)].sum(axis=0)
-    weighted = words @ sparse.diags_array(np.log((len(training) + 1) / (frequency + 1)) + 1)
-    lengths = np.sqrt(weighted.power(2).sum(axis=1)).clip(1e-9)
+    weighted = words @ sparse.diags_array(idf(words[: len(training)], vocabulary)(vocabulary))
+    lengths = np.sqrt(row_dots(weighted, weighted)).clip(1e-9)
     unit = sparse.csr_array(sparse.diags_array((words.sum(axis=1) >= _FEWEST_WORDS) / lengths) @ weighted)
     known, asked, rare = unit[: len(training)], unit[len(training) :], np.flatnonzero(frequency <= _COMMON)
     closest = row_dots(asked, known[(asked[:, rare] @ known[:, rare].T).argmax(axis=1)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from sepadan.data.clusters import clusters
 from sepadan.data.dataset import Dataset, item_hashes
 from sepadan.errors import SepadanError
 
@@ -37,10 +38,7 @@ def _stratified(items: pd.DataFrame, seed: int) -> Iterator[np.ndarray]:
 
 def _joined(groups: np.ndarray, texts: np.ndarray) -> np.ndarray:
     """Groups that share a text become one, unless a common text would tie much of the data together."""
-    from scipy.sparse import coo_array, csgraph
-
-    links = coo_array((np.ones(len(groups)), (groups, len(groups) + texts)), shape=(2 * len(groups),) * 2)
-    joined = pd.factorize(csgraph.connected_components(links, directed=False)[1][groups], sort=True)[0]
+    joined = clusters(groups, groups.max() + 1 + texts)
     return joined if np.bincount(joined).max() <= len(groups) / FOLDS else groups
 
 
